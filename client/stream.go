@@ -5,6 +5,7 @@ import (
 	"errors"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
@@ -17,11 +18,17 @@ import (
 // as long again it is given up: soon enough to try another within the default deadline.
 const silence = time.Second
 
+// worthSending is how many calls go without waiting for those of waking callers.
+const worthSending = 32
+
 // stream is one Batch stream, with the calls that wait on it.
 type stream struct {
 	ctx    context.Context
 	cancel context.CancelFunc
 	wake   chan struct{}
+	// waking counts callers who have an outcome and have yet to run. Many will
+	// call again at once, and a message for each would cost more than the call.
+	waking atomic.Int32
 
 	mu      sync.Mutex
 	waiting map[uint64]*waiter
@@ -45,7 +52,7 @@ func (s *stream) add(w *waiter) bool {
 		return false
 	}
 	s.waiting[w.id] = w
-	if s.unsent = append(s.unsent, w.id); len(s.unsent) == 1 {
+	if s.unsent = append(s.unsent, w.id); len(s.unsent) == 1 && s.waking.Load() == 0 || len(s.unsent) == worthSending {
 		nudge(s.wake)
 	}
 	return true
@@ -64,6 +71,13 @@ func (s *stream) withdraw(w *waiter) bool {
 func (s *stream) result(outcome *pb.Outcome) (*pb.Outcome, *Error) {
 	if outcome == nil {
 		return nil, new(*s.err)
+	}
+	if s.waking.Add(-1) == 0 {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if len(s.unsent) > 0 {
+			nudge(s.wake)
+		}
 	}
 	return outcome, nil
 }
@@ -145,8 +159,11 @@ func (s *stream) receive(batch pb.WebhookService_BatchClient) error {
 		s.mu.Lock()
 		s.owed, s.quiet = s.owed-len(outcomes), 0
 		for _, outcome := range outcomes {
-			answered = append(answered, s.waiting[outcome.GetId()])
-			delete(s.waiting, outcome.GetId())
+			w := s.waiting[outcome.GetId()]
+			if answered = append(answered, w); w != nil {
+				delete(s.waiting, w.id)
+				s.waking.Add(1)
+			}
 		}
 		s.mu.Unlock()
 		for i, w := range answered {
