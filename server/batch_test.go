@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"fmt"
 	"io"
 	"testing"
 	"time"
@@ -31,6 +32,20 @@ func exchange(t *testing.T, stream pb.WebhookService_BatchClient, calls ...*pb.C
 
 func claimCall(id string) *pb.Call {
 	return &pb.Call{Request: &pb.Call_ClaimEvent{ClaimEvent: &pb.ClaimEventRequest{Namespace: "ns", EventId: id}}}
+}
+
+func TestOneMessageMayClaimAnIDManyTimes(t *testing.T) {
+	stream, err := newFixture(t).Batch(t.Context())
+	require.NoError(t, err)
+	var calls []*pb.Call
+	for i := range 200 {
+		calls = append(calls, claimCall(fmt.Sprint(i%5)))
+	}
+	counts := map[pb.ClaimStatus]int{}
+	for _, outcome := range exchange(t, stream, calls...) {
+		counts[outcome.GetClaimEvent().GetStatus()]++
+	}
+	require.Equal(t, map[pb.ClaimStatus]int{claimed: 5, duplicate: 195}, counts)
 }
 
 func TestBatchedCallsFailAlone(t *testing.T) {

@@ -29,7 +29,7 @@ func TestNoAnswerLeavesBeforeItsSync(t *testing.T) {
 
 func TestTraceCatchesPlantedFaults(t *testing.T) {
 	t.Parallel()
-	for _, fault := range []string{"no sync", "no wait for another's sync"} {
+	for _, fault := range []string{"no sync", "no hold", "no wait for another's sync"} {
 		t.Run(fault, func(t *testing.T) {
 			require.ErrorContains(t, traceAnswers(newNode(t).plant(fault)), "before a sync")
 		})
@@ -38,22 +38,29 @@ func TestTraceCatchesPlantedFaults(t *testing.T) {
 
 func TestFailedSyncIsNeverAcknowledged(t *testing.T) {
 	t.Parallel()
-	// A commit syncs the value log and then the write-ahead log, and strace counts each thread's calls.
-	for _, failing := range []string{"3+2", "4+2"} {
+	// strace counts each thread's calls. A large payload syncs the value log, and then the write-ahead log.
+	for _, c := range []struct {
+		failing string
+		size    int
+		logs    []string
+	}{{"3+2", 0, []string{".mem"}}, {"3+2", largeBody, []string{".mem", ".vlog"}}, {"4+2", largeBody, []string{".mem", ".vlog"}}} {
 		n := newNode(t)
-		trace := n.traceSyncs("error=EIO:when=" + failing)
-		webhooks := pb.NewWebhookServiceClient(n.start().client().Conn())
-		claim := func(id int) error {
-			return only(webhooks.ClaimEvent(t.Context(), &pb.ClaimEventRequest{Namespace: endpoint, EventId: fmt.Sprint(id)}))
+		trace := n.traceSyncs("error=EIO:when=" + c.failing)
+		stream := must(pb.NewWebhookServiceClient(n.start().client().Conn()).Batch(t.Context()))
+		failure := func(id int) string {
+			call := &pb.Call{Request: &pb.Call_Enqueue{Enqueue: &pb.EnqueueRequest{Webhook: delivery(fmt.Sprint(id), c.size)}}}
+			require.NoError(t, stream.Send(&pb.BatchRequest{Calls: []*pb.Call{call}}))
+			return must(stream.Recv()).GetOutcomes()[0].GetFailure().GetReason()
 		}
 		acknowledged := 0
-		for ; claim(acknowledged) == nil; acknowledged++ {
+		for ; failure(acknowledged) == ""; acknowledged++ {
 			require.Less(t, acknowledged, 1000, "a sync should have failed by now")
 		}
-		require.Equal(t, "STORE_UNAVAILABLE", reason(claim(acknowledged)), "the claim is in memory, but is no duplicate")
+		require.Equal(t, "STORE_UNAVAILABLE", failure(acknowledged), "the event is in memory, but is no duplicate")
 		n.crash()
-		syncs := readSyncs(trace)
-		require.LessOrEqual(t, acknowledged, min(len(syncs[".mem"]), len(syncs[".vlog"])))
+		for _, log := range c.logs {
+			require.LessOrEqual(t, acknowledged, len(readSyncs(trace)[log]), log)
+		}
 	}
 }
 
@@ -107,6 +114,12 @@ func traceAnswers(n *node) error {
 	step("receive", "b", "PROCESSING", func() error {
 		return only(c.Receive(ctx, &pb.ReceiveRequest{Webhook: delivery("b", 0), ClaimToken: "t", Lease: hour}))
 	})
+	step("unary receive", "d", "PROCESSING", func() error {
+		return only(pb.NewWebhookServiceClient(c.Conn()).Receive(ctx, &pb.ReceiveRequest{Webhook: delivery("d", 0), ClaimToken: "t", Lease: hour}))
+	})
+	step("complete with a large result", "d", "COMPLETED", func() error {
+		return only(c.CompleteEvent(ctx, &pb.CompleteEventRequest{Namespace: endpoint, EventId: "d", ClaimToken: "t", Result: make([]byte, largeBody)}))
+	}, ".vlog")
 	step("complete", "b", "COMPLETED", func() error {
 		return only(c.CompleteEvent(ctx, &pb.CompleteEventRequest{Namespace: endpoint, EventId: "b", ClaimToken: "t"}))
 	})

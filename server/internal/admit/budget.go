@@ -24,7 +24,7 @@ const (
 // that a small message never queues behind a large one.
 type Budget struct {
 	classes [3]*class
-	calls   *class // counts calls and not bytes: however small, each has a goroutine
+	calls   *class // counts calls and not bytes: however small, each may have a goroutine
 }
 
 // NewBudget returns a budget of 163 MiB.

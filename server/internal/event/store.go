@@ -11,8 +11,9 @@ import (
 // A call that failed may still have happened.
 type Store interface {
 	// Update runs rule on each of the distinct keys, atomically for each, and
-	// returns once all that it read and wrote is durable. It stops at the first
-	// error, leaving some keys updated.
+	// returns once all that it read and wrote is durable, or has left that wait
+	// to the call's turn (see package turn). It stops at the first error,
+	// leaving some keys updated.
 	Update(ctx context.Context, keys []Key, rule Rule) error
 	// Payloads returns the payload of each key, nil where there is none.
 	Payloads(ctx context.Context, keys []Key) ([][]byte, error)

@@ -15,20 +15,27 @@ import (
 	"github.com/hookseal/hookseal/server/internal/fault"
 )
 
-// epoch lets a call be timed by the monotonic clock alone. time.Now reads two.
 var epoch = time.Now()
+
+// Now times calls by the monotonic clock alone. time.Now reads two.
+func Now() time.Duration { return time.Since(epoch) }
 
 // Unary is the outermost interceptor: it needs errors to have become statuses.
 func (o *Observer) Unary(ctx context.Context, req any, info *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
-	began := time.Since(epoch)
+	began := Now()
 	resp, err := next(ctx, req)
-	if duration := o.durations[info.FullMethod]; duration != nil {
-		duration.Observe((time.Since(epoch) - began).Seconds())
+	o.Finished(ctx, info.FullMethod, Now()-began, err)
+	return resp, err
+}
+
+// Finished counts a call, and logs it if it failed.
+func (o *Observer) Finished(ctx context.Context, fullMethod string, took time.Duration, err error) {
+	if duration := o.durations[fullMethod]; duration != nil {
+		duration.Observe(took.Seconds())
 	}
 	if err != nil {
-		o.callFailed(ctx, info.FullMethod, err)
+		o.callFailed(ctx, fullMethod, err)
 	}
-	return resp, err
 }
 
 // Stream is Unary for streams. Their length says nothing, and one that its caller ends has not failed.

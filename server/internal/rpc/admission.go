@@ -13,6 +13,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/admit"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/observe"
 )
 
 // smallMessage is all that is needed by health checks, which anyone may send,
@@ -78,12 +79,13 @@ func (v *visit) readRequest(ctx context.Context, request proto.Message) (release
 // batchMessage holds its room until the last of its calls is done.
 type batchMessage struct {
 	calls    []*pb.Call
+	began    time.Duration
 	finished atomic.Int32
 	release  func()
 }
 
-func (m *batchMessage) done() {
-	if int(m.finished.Add(1)) == len(m.calls) {
+func (m *batchMessage) done(calls int) {
+	if int(m.finished.Add(int32(calls))) == len(m.calls) {
 		m.release()
 	}
 }
@@ -109,7 +111,7 @@ func (v *visit) readBatch(ctx context.Context) (*batchMessage, error) {
 		releaseBytes()
 		return nil, err
 	}
-	return &batchMessage{calls: request.GetCalls(), release: func() { releaseCalls(); releaseBytes() }}, nil
+	return &batchMessage{calls: request.GetCalls(), began: observe.Now(), release: func() { releaseCalls(); releaseBytes() }}, nil
 }
 
 func (v *visit) reader(small bool) admit.Reader {

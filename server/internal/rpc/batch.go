@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"runtime"
+	"slices"
 	"sync"
 
 	"google.golang.org/grpc"
@@ -11,6 +12,7 @@ import (
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/observe"
 	"github.com/hookseal/hookseal/server/internal/service"
 )
 
@@ -21,11 +23,12 @@ type webhookServer struct {
 	*service.Service
 	calls    *calls
 	workers  *workers
+	observer *observe.Observer
 	stopping <-chan struct{}
 }
 
 func newWebhookServer(opts Options, chain []grpc.UnaryServerInterceptor) *webhookServer {
-	return &webhookServer{opts.Service, newCalls(opts.Service, chain), newWorkers(opts.Stopping), opts.Stopping}
+	return &webhookServer{opts.Service, newCalls(opts.Service, chain), newWorkers(opts.Stopping), opts.Observer, opts.Stopping}
 }
 
 // Batch runs the stream's calls side by side, and sends whatever outcomes are
@@ -79,8 +82,8 @@ func (b *batch) read() {
 			msg.release()
 			return
 		}
-		for _, call := range msg.calls {
-			b.server.workers.run(job{b, msg, call})
+		for calls := range slices.Chunk(msg.calls, runLength) {
+			b.server.workers.start(&run{batch: b, message: msg, toMake: calls})
 		}
 	}
 }
@@ -99,19 +102,17 @@ func (b *batch) admit(calls int) bool {
 	return b.ended == nil
 }
 
-func (b *batch) run(msg *batchMessage, call *pb.Call) {
-	outcome := b.server.calls.run(b.stream.Context(), call)
-	msg.done()
+func (b *batch) deliver(outcomes []*pb.Outcome) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.outcomes = append(b.outcomes, outcome)
+	b.outcomes = append(b.outcomes, outcomes...)
 	b.notify()
 }
 
 func (b *batch) take() []*pb.Outcome {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.outcomes) < b.open {
+	if len(b.outcomes) < min(b.open, runLength/2) {
 		// Calls finish in bursts, after a commit. Let the rest of this burst run.
 		b.mu.Unlock()
 		runtime.Gosched()

@@ -23,7 +23,10 @@ type calls struct {
 	enqueue       method[*pb.EnqueueRequest, *pb.EnqueueResponse]
 }
 
-type method[Req, Resp any] func(context.Context, Req) (Resp, error)
+type method[Req, Resp any] struct {
+	name string
+	call grpc.UnaryHandler
+}
 
 func newCalls(s *service.Service, chain []grpc.UnaryServerInterceptor) *calls {
 	return &calls{
@@ -39,62 +42,48 @@ func newCalls(s *service.Service, chain []grpc.UnaryServerInterceptor) *calls {
 }
 
 // intercept builds the chain around a method once, rather than for each call.
-func intercept[Req, Resp any](chain []grpc.UnaryServerInterceptor, name string, inner method[Req, Resp]) method[Req, Resp] {
+func intercept[Req, Resp any](chain []grpc.UnaryServerInterceptor, name string, inner func(context.Context, Req) (Resp, error)) method[Req, Resp] {
 	info := &grpc.UnaryServerInfo{FullMethod: name}
 	handler := func(ctx context.Context, req any) (any, error) { return inner(ctx, req.(Req)) }
 	for _, interceptor := range slices.Backward(chain) {
 		next := handler
 		handler = func(ctx context.Context, req any) (any, error) { return interceptor(ctx, req, info, next) }
 	}
-	return func(ctx context.Context, req Req) (Resp, error) {
-		answer, err := handler(ctx, req)
-		resp, _ := answer.(Resp)
-		return resp, err
-	}
+	return method[Req, Resp]{name, handler}
 }
 
-func (c *calls) run(ctx context.Context, call *pb.Call) *pb.Outcome {
-	out := &pb.Outcome{}
-	var err error
+// into makes the call, and notes in m its name and any error.
+func (f method[Req, Resp]) into(ctx context.Context, m *made, req Req) Resp {
+	answer, err := f.call(ctx, req)
+	resp, _ := answer.(Resp)
+	m.method, m.err = f.name, err
+	return resp
+}
+
+var errUnknownCall = fault.New(fault.InvalidArgument, "the call holds no request that this server knows: set one, or upgrade the server")
+
+func (c *calls) make(ctx context.Context, call *pb.Call) (m made) {
+	out := &pb.Outcome{Id: call.GetId()}
 	switch req := call.GetRequest().(type) {
 	case *pb.Call_Verify:
-		r := &pb.Outcome_Verify{}
-		r.Verify, err = c.verify(ctx, req.Verify)
-		out.Response = r
+		out.Response = &pb.Outcome_Verify{Verify: c.verify.into(ctx, &m, req.Verify)}
 	case *pb.Call_Sign:
-		r := &pb.Outcome_Sign{}
-		r.Sign, err = c.sign(ctx, req.Sign)
-		out.Response = r
+		out.Response = &pb.Outcome_Sign{Sign: c.sign.into(ctx, &m, req.Sign)}
 	case *pb.Call_ClaimEvent:
-		r := &pb.Outcome_ClaimEvent{}
-		r.ClaimEvent, err = c.claimEvent(ctx, req.ClaimEvent)
-		out.Response = r
+		out.Response = &pb.Outcome_ClaimEvent{ClaimEvent: c.claimEvent.into(ctx, &m, req.ClaimEvent)}
 	case *pb.Call_Receive:
-		r := &pb.Outcome_Receive{}
-		r.Receive, err = c.receive(ctx, req.Receive)
-		out.Response = r
+		out.Response = &pb.Outcome_Receive{Receive: c.receive.into(ctx, &m, req.Receive)}
 	case *pb.Call_ExtendClaim:
-		r := &pb.Outcome_ExtendClaim{}
-		r.ExtendClaim, err = c.extendClaim(ctx, req.ExtendClaim)
-		out.Response = r
+		out.Response = &pb.Outcome_ExtendClaim{ExtendClaim: c.extendClaim.into(ctx, &m, req.ExtendClaim)}
 	case *pb.Call_CompleteEvent:
-		r := &pb.Outcome_CompleteEvent{}
-		r.CompleteEvent, err = c.completeEvent(ctx, req.CompleteEvent)
-		out.Response = r
+		out.Response = &pb.Outcome_CompleteEvent{CompleteEvent: c.completeEvent.into(ctx, &m, req.CompleteEvent)}
 	case *pb.Call_ReleaseEvent:
-		r := &pb.Outcome_ReleaseEvent{}
-		r.ReleaseEvent, err = c.releaseEvent(ctx, req.ReleaseEvent)
-		out.Response = r
+		out.Response = &pb.Outcome_ReleaseEvent{ReleaseEvent: c.releaseEvent.into(ctx, &m, req.ReleaseEvent)}
 	case *pb.Call_Enqueue:
-		r := &pb.Outcome_Enqueue{}
-		r.Enqueue, err = c.enqueue(ctx, req.Enqueue)
-		out.Response = r
+		out.Response = &pb.Outcome_Enqueue{Enqueue: c.enqueue.into(ctx, &m, req.Enqueue)}
 	default:
-		err = toStatus(fault.New(fault.InvalidArgument, "the call holds no request that this server knows: set one, or upgrade the server"))
+		m.err = toStatus(errUnknownCall)
 	}
-	if err != nil {
-		out = failure(err)
-	}
-	out.Id = call.GetId()
-	return out
+	m.outcome = out
+	return m
 }

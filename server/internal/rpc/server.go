@@ -31,6 +31,7 @@ func NewServer(opts Options) (*grpc.Server, error) {
 	unary, stream := interceptors(opts)
 	server := guardedServer{grpc.NewServer(append(opts.Guard.serverOptions(),
 		grpc.Creds(opts.Credentials),
+		grpc.UnaryInterceptor(opts.Observer.Unary),
 		grpc.ChainUnaryInterceptor(unary...),
 		grpc.ChainStreamInterceptor(stream...),
 		// Ping to notice dead clients, and let them ping to notice a dead server.

@@ -68,9 +68,9 @@ func streamStatus(srv any, stream grpc.ServerStream, _ *grpc.StreamServerInfo, n
 }
 
 // failure is a status as the Batch stream carries it.
-func failure(err error) *pb.Outcome {
+func failure(err error) *pb.Outcome_Failure {
 	s := status.Convert(err)
-	return &pb.Outcome{Response: &pb.Outcome_Failure{Failure: &pb.Failure{
+	return &pb.Outcome_Failure{Failure: &pb.Failure{
 		Code: int32(s.Code()), Message: s.Message(), Reason: string(fault.ReasonOf(err)),
-	}}}
+	}}
 }

@@ -1,25 +1,15 @@
 package rpc
 
-import (
-	"sync"
-
-	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
-)
+import "sync"
 
 const idleWorkers = 256
 
-// workers runs each job at once, on an idle goroutine if there is one: growing
-// a new goroutine's stack would cost more than most calls do.
+// workers starts each run at once, on an idle goroutine if there is one: growing
+// a new goroutine's stack would cost more than a short run does.
 type workers struct {
 	mu      sync.Mutex
-	idle    []chan job
+	idle    []chan *run
 	stopped bool
-}
-
-type job struct {
-	batch   *batch
-	message *batchMessage
-	call    *pb.Call
 }
 
 func newWorkers(stopping <-chan struct{}) *workers {
@@ -36,30 +26,30 @@ func newWorkers(stopping <-chan struct{}) *workers {
 	return w
 }
 
-func (w *workers) run(j job) {
+func (w *workers) start(r *run) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	last := len(w.idle) - 1
 	if last < 0 {
-		go w.work(j)
+		go w.work(r)
 		return
 	}
-	w.idle[last] <- j
+	w.idle[last] <- r
 	w.idle = w.idle[:last]
 }
 
-func (w *workers) work(j job) {
-	jobs := make(chan job, 1)
-	for more := true; more; j, more = <-jobs {
-		j.batch.run(j.message, j.call)
-		if !w.rest(jobs) {
+func (w *workers) work(r *run) {
+	runs := make(chan *run, 1)
+	for more := true; more; r, more = <-runs {
+		r.run()
+		if !w.rest(runs) {
 			return
 		}
 	}
 }
 
 // rest lists a worker as idle, unless it is not needed.
-func (w *workers) rest(worker chan job) bool {
+func (w *workers) rest(worker chan *run) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.stopped || len(w.idle) >= idleWorkers {

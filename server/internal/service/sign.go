@@ -10,7 +10,7 @@ import (
 )
 
 // Sign makes the headers that a sender attaches.
-func (s *Service) Sign(_ context.Context, req *pb.SignRequest) (*pb.SignResponse, error) {
+func (s *Service) Sign(ctx context.Context, req *pb.SignRequest) (*pb.SignResponse, error) {
 	now := time.Now()
 	signedAt, err := moment("signed_at", req.GetSignedAt(), now)
 	if err != nil {
@@ -32,6 +32,7 @@ func (s *Service) Sign(_ context.Context, req *pb.SignRequest) (*pb.SignResponse
 			"endpoint %q only receives, and signing for it would forge deliveries: set \"sign: true\" on it if you are the sender",
 			endpoint.Name)
 	}
+	passIfCostly(ctx, endpoint, request)
 	signed, err := endpoint.Scheme.Sign(request, req.GetEventId(), signedAt, now)
 	if err != nil {
 		return nil, err

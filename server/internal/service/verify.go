@@ -14,6 +14,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/diagnose"
 	"github.com/hookseal/hookseal/server/internal/limit"
 	"github.com/hookseal/hookseal/server/internal/scheme"
+	"github.com/hookseal/hookseal/server/internal/turn"
 )
 
 // delivery is a request that has been judged.
@@ -44,12 +45,14 @@ func (s *Service) verify(ctx context.Context, cfg *config.Config, req *pb.Verify
 	if d.endpoint, err = s.endpoint(cfg, req, clock.Tolerance); err != nil {
 		return d, err
 	}
+	passIfCostly(ctx, d.endpoint, d.request)
 	if d.result, err = d.endpoint.Scheme.Verify(ctx, d.request, clock); err != nil {
 		return d, err
 	}
 	if d.result.Valid() {
 		d.verdict = accepted(&d)
 	} else {
+		turn.Pass(ctx)
 		d.verdict = rejected(&d.result, s.doctor.Explain(ctx, diagnose.Case{
 			Scheme: d.endpoint.Scheme, Request: d.request, Clock: clock, Result: d.result,
 			Others: otherEndpoints(ctx, cfg, d.endpoint.Name),
@@ -60,6 +63,14 @@ func (s *Service) verify(ctx context.Context, cfg *config.Config, req *pb.Verify
 	}
 	s.opts.Observer.Verified(ctx, d.endpoint.Scheme.Provider().ID, req, d.verdict)
 	return d, nil
+}
+
+// passIfCostly keeps other calls from waiting for a large body or a public key,
+// which may have to be downloaded.
+func passIfCostly(ctx context.Context, endpoint *config.Endpoint, r scheme.Request) {
+	if endpoint.Scheme.Cost(r) > 16<<10 {
+		turn.Pass(ctx)
+	}
 }
 
 func accepted(d *delivery) *pb.VerifyResponse {

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/hookseal/hookseal/server/internal/event"
+	"github.com/hookseal/hookseal/server/internal/turn"
 )
 
 // batchBytes keeps a batch well inside Badger's limit on a transaction, which
@@ -14,12 +15,22 @@ import (
 const batchBytes = 1 << 20
 
 // batch is the writes that share one transaction and one sync. There is no
-// timer: a batch is whatever arrived while the one before was being committed.
+// timer: its commit begins once somebody waits and the one before has ended.
 type batch struct {
+	queue  *queue
 	writes []write
 	size   int
+	wanted bool
 	done   chan struct{}
 	err    error // set before done is closed
+}
+
+// Wait implements turn.Commit.
+func (b *batch) Wait(ctx context.Context) error {
+	if err := b.queue.wait(ctx, b.done); err != nil {
+		return err
+	}
+	return b.err
 }
 
 // queue holds the batch that is filling.
@@ -27,39 +38,58 @@ type queue struct {
 	mu      sync.Mutex
 	filling *batch
 	spare   []write       // the last batch's, emptied
-	ready   chan struct{} // has a token whenever filling is not nil
+	ready   chan struct{} // has a token whenever filling is wanted
 }
 
 func (q *queue) init()  { q.ready = make(chan struct{}, 1) }
-func (q *queue) close() { close(q.ready) }
+func (q *queue) close() { q.flush(); close(q.ready) }
+
+// flush has what is queued committed.
+func (q *queue) flush() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if b := q.filling; b != nil && !b.wanted {
+		b.wanted = true
+		q.ready <- struct{}{}
+	}
+}
+
+// wait is for anything that only a commit can bring about.
+func (q *queue) wait(ctx context.Context, over <-chan struct{}) error {
+	q.flush()
+	select {
+	case <-over:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
 
 // add puts w in a batch. It waits while the batch is full, which holds callers
 // back to the speed of the disk.
-func (q *queue) add(ctx context.Context, w write) (*batch, error) {
+func (q *queue) add(ctx context.Context, w *write) (*batch, error) {
 	for {
 		b, added := q.try(w)
 		if added {
 			return b, nil
 		}
-		select {
-		case <-b.done:
-		case <-ctx.Done():
-			return nil, ctx.Err()
+		turn.Pass(ctx)
+		if err := q.wait(ctx, b.done); err != nil {
+			return nil, err
 		}
 	}
 }
 
-func (q *queue) try(w write) (b *batch, added bool) {
+func (q *queue) try(w *write) (b *batch, added bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if q.filling == nil {
-		q.filling = &batch{writes: q.spare, done: make(chan struct{})}
+		q.filling = &batch{queue: q, writes: q.spare, done: make(chan struct{})}
 		q.spare = nil
-		q.ready <- struct{}{}
 	} else if q.filling.size+w.size() > batchBytes {
 		return q.filling, false
 	}
-	q.filling.writes = append(q.filling.writes, w)
+	q.filling.writes = append(q.filling.writes, *w)
 	q.filling.size += w.size()
 	return q.filling, true
 }
@@ -100,9 +130,7 @@ func (s *Store) commitAll() {
 		if b.err = s.usable(context.Background()); b.err == nil {
 			b.err = s.commit(b.writes)
 		}
-		for i := range b.writes {
-			s.locks.unlock(b.writes[i].hash)
-		}
+		s.locks.unlockAll(b.writes)
 		close(b.done)
 	}
 }
@@ -135,6 +163,7 @@ func (s *Store) persist(writes []write, counts map[string]event.Counts) error {
 	if err := errors.Join(addCounts(txn, counts), txn.Set(versionKey, nil)); err != nil {
 		return err
 	}
+	defer s.valueLog.spare(writes)()
 	if err := txn.CommitAt(version, nil); err != nil {
 		return err
 	}

@@ -3,54 +3,60 @@ package badgerstore
 import (
 	"context"
 	"sync"
+
+	"github.com/hookseal/hookseal/server/internal/turn"
 )
 
 // locks is a lock for each row. A row is locked by the caller that reads it
 // and, if that leads to a write, unlocked by the commit.
-type locks [64]lockShard
-
-type lockShard struct {
+type locks struct {
 	mu sync.Mutex
 	// held has a channel to close on unlocking, but only once somebody waits.
 	held map[hash]chan struct{}
 }
 
-func (l *locks) lock(ctx context.Context, h hash) error {
-	shard := &l[int(h[0])%len(l)]
+func (s *Store) lockRow(ctx context.Context, h hash) error {
 	for {
-		freed := shard.try(h)
+		freed := s.locks.try(h)
 		if freed == nil {
 			return nil
 		}
-		select {
-		case <-freed:
-		case <-ctx.Done():
-			return ctx.Err()
+		turn.Pass(ctx)
+		if err := s.queue.wait(ctx, freed); err != nil {
+			return err
 		}
 	}
 }
 
 // try takes the lock and returns nil, or returns a channel to wait on.
-func (s *lockShard) try(h hash) <-chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	freed, held := s.held[h]
+func (l *locks) try(h hash) <-chan struct{} {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	freed, held := l.held[h]
 	if held && freed == nil {
 		freed = make(chan struct{})
 	}
-	if s.held == nil {
-		s.held = map[hash]chan struct{}{}
-	}
-	s.held[h] = freed
+	l.held[h] = freed
 	return freed
 }
 
 func (l *locks) unlock(h hash) {
-	shard := &l[int(h[0])%len(l)]
-	shard.mu.Lock()
-	defer shard.mu.Unlock()
-	if freed := shard.held[h]; freed != nil {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.free(h)
+}
+
+func (l *locks) unlockAll(writes []write) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i := range writes {
+		l.free(writes[i].hash)
+	}
+}
+
+func (l *locks) free(h hash) {
+	if freed := l.held[h]; freed != nil {
 		close(freed)
 	}
-	delete(shard.held, h)
+	delete(l.held, h)
 }

@@ -38,6 +38,7 @@ type Store struct {
 	locks    locks
 	queue    queue
 	versions versions
+	valueLog valueLog
 	filter   filter
 	lanes    lanes
 	space    space
@@ -96,7 +97,9 @@ func (s *Store) open(dir string) (err error) {
 func (s *Store) load() error {
 	s.latest = s.db.NewTransactionAt(math.MaxUint64, false)
 	s.versions.committed = s.db.MaxVersion()
+	s.locks.held = map[hash]chan struct{}{}
 	s.queue.init()
+	s.valueLog.init(s.db)
 	s.filter.init()
 	return s.lanes.load(s.latest)
 }
@@ -117,7 +120,7 @@ func badgerOptions(dir string) badger.Options {
 		// Hashed keys do not compress, and the page cache already holds the tables.
 		WithCompression(options.None).
 		WithBlockCacheSize(0).
-		WithValueThreshold(16 << 10).
+		WithValueThreshold(largeValue).
 		WithValueLogFileSize(valueLogSize).
 		WithChecksumVerificationMode(options.OnBlockRead).
 		WithVerifyValueChecksum(true)
@@ -161,22 +164,6 @@ func (s *Store) fail(cause error) {
 
 func unreadable(cause error) error {
 	return fault.Wrap(cause, fault.StoreUnavailable, "the data directory could not be read: see the server's log")
-}
-
-// collectValueLog frees the space of large payloads, which Badger leaves to us.
-func (s *Store) collectValueLog(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(time.Minute):
-		}
-		for ctx.Err() == nil && s.space.check(false, time.Now()) == nil {
-			if s.db.RunValueLogGC(0.5) != nil {
-				break // nothing more is worth rewriting
-			}
-		}
-	}
 }
 
 // logger passes on what Badger has to say when something is wrong.

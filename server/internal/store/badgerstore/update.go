@@ -1,6 +1,7 @@
 package badgerstore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -8,36 +9,36 @@ import (
 	"github.com/dgraph-io/badger/v4"
 
 	"github.com/hookseal/hookseal/server/internal/event"
+	"github.com/hookseal/hookseal/server/internal/turn"
 )
 
 // Update implements event.Store.
 func (s *Store) Update(ctx context.Context, keys []event.Key, rule event.Rule) error {
+	if len(keys) > 1 {
+		turn.Pass(ctx)
+	}
 	var last *batch
 	for i, key := range keys {
 		b, err := s.update(ctx, key, i, rule)
 		if err != nil {
+			if last != nil {
+				s.queue.flush() // nobody will wait for those writes
+			}
 			return err
 		}
-		if b != nil {
-			last = b
-		}
+		last = cmp.Or(b, last)
 	}
 	if last == nil {
 		return nil
 	}
 	// Batches commit in order and one failure fails the rest, so the last speaks for all.
-	select {
-	case <-last.done:
-		return last.err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
+	return turn.Await(ctx, last)
 }
 
 // update runs the rule on one key, and returns the batch that has its write, if any.
 func (s *Store) update(ctx context.Context, key event.Key, i int, rule event.Rule) (b *batch, err error) {
 	h := hashOf(key)
-	if err := s.locks.lock(ctx, h); err != nil {
+	if err := s.lockRow(ctx, h); err != nil {
 		return nil, err
 	}
 	defer func() {
@@ -61,7 +62,7 @@ func (s *Store) update(ctx context.Context, key event.Key, i int, rule event.Rul
 	if err := s.space.check(w.fresh || w.payload != nil, now); err != nil {
 		return nil, err
 	}
-	return s.queue.add(ctx, w)
+	return s.queue.add(ctx, &w)
 }
 
 func (s *Store) read(key event.Key, h hash) (row, error) {
