@@ -144,6 +144,7 @@ func (s *Store) commit(writes []write) error {
 		return err
 	}
 	s.filter.add(writes)
+	s.recent.add(writes)
 	s.lanes.apply(writes, counts)
 	for namespace := range counts {
 		s.board.Wake(namespace)

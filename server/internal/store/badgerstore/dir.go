@@ -16,7 +16,7 @@ import (
 
 // The format file says how everything else in the directory is laid out.
 const (
-	format     = 1
+	format     = 2
 	formatFile = "HOOKSEAL"
 	formatLine = "hookseal data format %d\n"
 	lockFile   = "HOOKSEAL.lock"
@@ -55,11 +55,17 @@ func lockAlone(dir string) (*os.File, error) {
 
 // prepareDir readies a locked directory for Badger.
 func prepareDir(dir string) error {
-	if err := checkFormat(dir); err != nil {
+	found, err := checkFormat(dir)
+	if err != nil {
 		return err
 	}
 	if _, err := verify(context.Background(), dir); err != nil {
 		return err
+	}
+	if found < format {
+		if err := markFormat(dir); err != nil {
+			return err
+		}
 	}
 	for _, path := range filesOf(dir, ".mem", ".vlog", badger.ManifestFilename) {
 		if err := recoverLog(path); err != nil {
@@ -82,26 +88,32 @@ func filesOf(dir string, endings ...string) (paths []string) {
 	return paths
 }
 
-func checkFormat(dir string) error {
-	path := filepath.Join(dir, formatFile)
-	text, err := os.ReadFile(path)
+// checkFormat returns the directory's format, or 0 if it is new or its first start was cut short.
+func checkFormat(dir string) (found int, err error) {
+	text, err := os.ReadFile(filepath.Join(dir, formatFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+		return 0, err
 	}
-	if len(text) == 0 { // new, or its first start was cut short
-		if err := os.WriteFile(path, fmt.Appendf(nil, formatLine, format), 0o600); err != nil {
-			return err
-		}
-		return syncPath(path)
+	if len(text) == 0 {
+		return 0, nil
 	}
-	var found int
 	if _, err := fmt.Sscanf(string(text), formatLine, &found); err != nil {
-		return fmt.Errorf("its %s file is damaged; restore a backup into a new directory", formatFile)
+		return 0, fmt.Errorf("its %s file is damaged; restore a backup into a new directory", formatFile)
 	}
 	if found > format {
-		return fmt.Errorf("a newer Hookseal wrote it (format %d; this one reads up to %d); upgrade hookseal", found, format)
+		return 0, fmt.Errorf("a newer Hookseal wrote it (format %d; this one reads up to %d); upgrade hookseal", found, format)
 	}
-	return nil
+	return found, nil
+}
+
+// markFormat overwrites in place, so that no crash leaves an older directory without its file.
+func markFormat(dir string) error {
+	f, err := os.OpenFile(filepath.Join(dir, formatFile), os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(f, formatLine, format)
+	return errors.Join(err, f.Sync(), f.Close())
 }
 
 // recoverLog deals with what a killed process leaves of one of Badger's logs.

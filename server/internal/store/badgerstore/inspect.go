@@ -31,7 +31,7 @@ func inspect(ctx context.Context, dir string, read func(event.Store) error) erro
 		return err
 	}
 	defer lock.Close()
-	if err := checkFormat(dir); err != nil {
+	if _, err := checkFormat(dir); err != nil {
 		return err
 	}
 	logs, err := verify(ctx, dir)

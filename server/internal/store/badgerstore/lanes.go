@@ -149,7 +149,7 @@ func (s *Store) Scan(ctx context.Context, namespace string, lane event.Lane, aft
 		return event.Page{}, err
 	}
 	scan := func(due int64, id string) []event.Place {
-		return s.places(lanePrefix(namespace, lane), placeKey(event.Key{Namespace: namespace, ID: id}, slot{lane: lane, due: due}), n)
+		return s.places(namespace, lane, placeKey(event.Key{Namespace: namespace, ID: id}, slot{lane: lane, due: due}), n)
 	}
 	var page event.Page
 	if after.Due.IsZero() {
@@ -161,8 +161,9 @@ func (s *Store) Scan(ctx context.Context, namespace string, lane event.Lane, aft
 	return page, nil
 }
 
-// places returns the first n places under prefix, from start on.
-func (s *Store) places(prefix, start []byte, n int) []event.Place {
+// places returns the first n places in a lane, from start on.
+func (s *Store) places(namespace string, lane event.Lane, start []byte, n int) []event.Place {
+	prefix, offer := lanePrefix(namespace, lane), s.recent.offers()
 	// Skipping tombstones is left to us, because Badger reads ahead to the next
 	// live key, however far away, even when only one is wanted.
 	it := s.latest.NewIterator(badger.IteratorOptions{Prefix: prefix, AllVersions: true})
@@ -175,8 +176,13 @@ func (s *Store) places(prefix, start []byte, n int) []event.Place {
 			continue // an older version
 		}
 		last = item.KeyCopy(last)
-		if !item.IsDeletedOrExpired() {
-			places = append(places, decodePlace(last[len(prefix):]))
+		if item.IsDeletedOrExpired() {
+			continue
+		}
+		place := decodePlace(last[len(prefix):])
+		places = append(places, place)
+		if value, err := item.ValueCopy(nil); err == nil && len(value) > 0 {
+			offer(hashOf(event.Key{Namespace: namespace, ID: place.ID}), stored{value: value})
 		}
 	}
 	return places

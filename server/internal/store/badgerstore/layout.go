@@ -13,8 +13,8 @@ import (
 // Each Badger key starts with its kind:
 //
 //	r <hash>                         a row
-//	p <hash>                         its payload, apart so that a lease does not rewrite it
-//	l <namespace> <lane> <due> <ID>  its place in a lane, with no value
+//	p <arrival> <hash>               its payload, apart so that a lease does not rewrite it
+//	l <namespace> <lane> <due> <ID>  its place in a lane; in the queue, with a copy of a small row
 //	c <namespace>                    the namespace's counts
 //	v                                set by every commit, so that compaction never drops the last one's number
 const (
@@ -38,13 +38,24 @@ func hashOf(key event.Key) hash {
 	return hash(sum[:16])
 }
 
-func (h hash) key(kind byte) []byte { return append(append(make([]byte, 0, 17), kind), h[:]...) }
+func rowKey(h hash) []byte { return append(append(make([]byte, 0, 17), rowKind), h[:]...) }
+
+// payloadKey starts with the arrival, so that payloads are written and mostly read in order.
+func payloadKey(h hash, at slot) []byte {
+	key := append(make([]byte, 0, 25), payloadKind)
+	if at.arrival != 0 { // format 1 had none
+		key = binary.BigEndian.AppendUint64(key, uint64(at.arrival))
+	}
+	return append(key, h[:]...)
+}
 
 // slot is where a row stands in the inbox. The zero slot is outside it.
 type slot struct {
 	lane event.Lane
 	due  int64 // microseconds
 	size int64 // of the payload
+	// arrival is when the row came into the inbox, in microseconds.
+	arrival int64
 }
 
 // row is the value under a row's key.
@@ -55,13 +66,16 @@ type row struct {
 }
 
 func (r row) encode() []byte {
-	w := make(pack.Writer, 0, len(r.key.Namespace)+len(r.key.ID)+len(r.record)+24)
+	w := make(pack.Writer, 0, len(r.key.Namespace)+len(r.key.ID)+len(r.record)+32)
 	w.String(r.key.Namespace)
 	w.String(r.key.ID)
 	w.Bytes(r.record)
 	w.Int(int64(r.slot.lane))
 	w.Int(r.slot.due)
 	w.Int(r.slot.size)
+	if r.slot.arrival != 0 {
+		w.Int(r.slot.arrival)
+	}
 	return w
 }
 
@@ -71,6 +85,9 @@ func decodeRow(value []byte) (row, error) {
 		key:    event.Key{Namespace: string(p.Bytes()), ID: string(p.Bytes())},
 		record: p.Bytes(),
 		slot:   slot{lane: event.Lane(p.Int()), due: p.Int(), size: p.Int()},
+	}
+	if !p.Done() {
+		r.slot.arrival = p.Int()
 	}
 	if !p.Done() {
 		return row{}, errDamaged

@@ -40,6 +40,7 @@ type Store struct {
 	versions versions
 	valueLog valueLog
 	filter   filter
+	recent   recent
 	lanes    lanes
 	space    space
 	board    wake.Board
@@ -117,6 +118,9 @@ func badgerOptions(dir string) badger.Options {
 		WithMemTableSize(memTableSize).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
+		// Hashed keys make each of these tables overlap all of the level below, so merge them seldom.
+		WithNumLevelZeroTables(10).
+		WithNumLevelZeroTablesStall(20).
 		// Hashed keys do not compress, and the page cache already holds the tables.
 		WithCompression(options.None).
 		WithBlockCacheSize(0).

@@ -82,9 +82,16 @@ func TestDirectoryIsPrivateLockedAndVersioned(t *testing.T) {
 	require.ErrorContains(t, err, "another hookseal is using it")
 	require.NoError(t, s.Close())
 
-	require.NoError(t, os.WriteFile(filepath.Join(dir, formatFile), []byte("hookseal data format 2\n"), 0o600))
+	path := filepath.Join(dir, formatFile)
+	require.NoError(t, os.WriteFile(path, []byte("hookseal data format 1\n"), 0o600))
+	require.NoError(t, open(t, dir).Close())
+	marked, err := os.ReadFile(path)
+	require.NoError(t, err)
+	require.Equal(t, "hookseal data format 2\n", string(marked), "or an older version would misread it")
+
+	require.NoError(t, os.WriteFile(path, []byte("hookseal data format 3\n"), 0o600))
 	_, err = Open(dir, quiet)
-	require.ErrorContains(t, err, "a newer Hookseal wrote it (format 2")
+	require.ErrorContains(t, err, "a newer Hookseal wrote it (format 3")
 }
 
 func TestLowDiskRefusesNewRowsFirst(t *testing.T) {

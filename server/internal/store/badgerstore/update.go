@@ -58,7 +58,7 @@ func (s *Store) update(ctx context.Context, key event.Key, i int, rule event.Rul
 	if err != nil || next == nil {
 		return nil, err
 	}
-	w := newWrite(key, h, old, next)
+	w := newWrite(key, h, old, next, now)
 	if err := s.space.check(w.fresh || w.payload != nil, now); err != nil {
 		return nil, err
 	}
@@ -66,10 +66,7 @@ func (s *Store) update(ctx context.Context, key event.Key, i int, rule event.Rul
 }
 
 func (s *Store) read(key event.Key, h hash) (row, error) {
-	if !s.filter.mayHave(h) {
-		return row{}, nil
-	}
-	value, err := get(s.latest, h.key(rowKind))
+	value, err := s.value(h)
 	if value == nil {
 		return row{}, err
 	}
@@ -80,6 +77,17 @@ func (s *Store) read(key event.Key, h hash) (row, error) {
 	return r, err
 }
 
+// value returns a row's value, which must not be changed, or nil if there is none.
+func (s *Store) value(h hash) ([]byte, error) {
+	if !s.filter.mayHave(h) {
+		return nil, nil
+	}
+	if r, ok := s.recent.get(h); ok && (r.expires == 0 || r.expires > uint64(time.Now().Unix())) {
+		return r.value, nil
+	}
+	return get(s.latest, rowKey(h))
+}
+
 // Payloads implements event.Store.
 func (s *Store) Payloads(ctx context.Context, keys []event.Key) ([][]byte, error) {
 	if err := s.usable(ctx); err != nil {
@@ -87,8 +95,12 @@ func (s *Store) Payloads(ctx context.Context, keys []event.Key) ([][]byte, error
 	}
 	payloads := make([][]byte, len(keys))
 	for i, key := range keys {
-		var err error
-		if payloads[i], err = get(s.latest, hashOf(key).key(payloadKind)); err != nil {
+		h := hashOf(key)
+		r, err := s.read(key, h)
+		if err == nil && r.slot.lane != event.NoLane {
+			payloads[i], err = get(s.latest, payloadKey(h, r.slot))
+		}
+		if err != nil {
 			return nil, unreadable(err)
 		}
 	}

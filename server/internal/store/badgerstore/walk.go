@@ -99,7 +99,7 @@ func wholeRow(txn *badger.Txn, item *badger.Item) (event.Key, event.Row, error) 
 	}
 	if r.slot.lane != event.NoLane {
 		whole.Due = time.UnixMicro(r.slot.due)
-		whole.Payload, err = get(txn, hashOf(r.key).key(payloadKind))
+		whole.Payload, err = get(txn, payloadKey(hashOf(r.key), r.slot))
 		if err == nil && int64(len(whole.Payload)) != r.slot.size {
 			err = errPayload // Badger logs a failed read of its value log, and returns nothing
 		}
