@@ -48,6 +48,39 @@ func TestOneMessageMayClaimAnIDManyTimes(t *testing.T) {
 	require.Equal(t, map[pb.ClaimStatus]int{claimed: 5, duplicate: 195}, counts)
 }
 
+func TestCallsOfOneMessageShareNoHeaders(t *testing.T) {
+	f := newFixture(t)
+	stream, err := f.Batch(t.Context())
+	require.NoError(t, err)
+	signed := f.signed("billing", `{"id":"evt_1"}`)
+	bare := &pb.VerifyRequest{Endpoint: "billing", Body: signed.GetBody()}
+	verify := func(r *pb.VerifyRequest) *pb.Call { return &pb.Call{Request: &pb.Call_Verify{Verify: r}} }
+	outcomes := exchange(t, stream,
+		verify(signed), verify(bare),
+		verify(signed), &pb.Call{Request: &pb.Call_Receive{Receive: &pb.ReceiveRequest{Webhook: bare}}},
+		verify(signed), &pb.Call{Request: &pb.Call_Enqueue{Enqueue: &pb.EnqueueRequest{Webhook: bare}}})
+	for i, verdict := range []*pb.VerifyResponse{
+		outcomes[1].GetVerify(), outcomes[3].GetReceive().GetVerification(), outcomes[5].GetEnqueue().GetVerification(),
+	} {
+		require.True(t, outcomes[2*i].GetVerify().GetValid())
+		require.Equal(t, pb.Reason_REASON_MISSING_HEADER, verdict.GetReason())
+	}
+}
+
+func TestCallThatIsCutShortIsNotMade(t *testing.T) {
+	f := newFixture(t)
+	stream, err := f.Batch(t.Context())
+	require.NoError(t, err)
+	call := claimCall("a")
+	call.ProtoReflect().SetUnknown([]byte{0x7a, 9}) // promises nine more bytes
+	require.NoError(t, stream.Send(&pb.BatchRequest{Calls: []*pb.Call{call}}))
+	for err == nil {
+		_, err = stream.Recv()
+	}
+	requireFailure(t, err, codes.InvalidArgument, "INVALID_ARGUMENT")
+	require.Equal(t, claimed, f.claim("ns", "a", time.Minute).GetStatus())
+}
+
 func TestBatchedCallsFailAlone(t *testing.T) {
 	f := newFixture(t)
 	stream, err := f.Batch(t.Context())

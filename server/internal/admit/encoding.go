@@ -28,23 +28,37 @@ const maxShared = 128 << 10
 // It does not check that strings are UTF-8, so that the service can refuse the
 // one call that has a bad one, and not all that share its message.
 func decode(wire []byte, m proto.Message) error {
+	if err := checkFields(wire, m); err != nil {
+		return err
+	}
+	return unmarshal(wire, len(wire) <= maxShared, m)
+}
+
+func checkFields(wire []byte, m proto.Message) error {
 	if len(wire) > 2*maxFields && countFields(wire, m.ProtoReflect().Descriptor()) > maxFields {
 		return fault.New(fault.InvalidArgument,
 			"the request has over %d fields; send fewer calls, headers or IDs in one message", maxFields)
 	}
-	var err error
+	return nil
+}
+
+func unmarshal(wire []byte, shared bool, m proto.Message) (err error) {
 	switch ours, ok := m.(generated); {
 	case !ok:
 		err = proto.Unmarshal(wire, m)
-	case len(wire) <= maxShared:
+	case shared:
 		err = ours.UnmarshalVTUnsafe(wire)
 	default:
 		err = ours.UnmarshalVT(wire)
 	}
 	if err != nil {
-		return fault.New(fault.InvalidArgument, "the request is not a valid %s; check the stubs that made it", m.ProtoReflect().Descriptor().FullName())
+		return undecodable(m)
 	}
 	return nil
+}
+
+func undecodable(m proto.Message) error {
+	return fault.New(fault.InvalidArgument, "the request is not a valid %s; check the stubs that made it", m.ProtoReflect().Descriptor().FullName())
 }
 
 // encode returns m in a buffer from the pool.
@@ -61,18 +75,30 @@ func encode(m proto.Message) (buffer *[]byte, err error) {
 
 // countFields counts at every depth. It leaves a malformed message to the decoder.
 func countFields(wire []byte, message protoreflect.MessageDescriptor) (count int) {
-	for len(wire) > 0 && count <= maxFields {
+	eachField(wire, func(number protowire.Number, value []byte) bool {
+		count++
+		if field := message.Fields().ByNumber(number); field != nil && field.Message() != nil {
+			count += countFields(value, field.Message())
+		}
+		return count <= maxFields
+	})
+	return count
+}
+
+// eachField visits a message's fields until visit returns false, and reports
+// whether it met none that is malformed. A field that is a number has no value.
+func eachField(wire []byte, visit func(number protowire.Number, value []byte) bool) bool {
+	for more := true; more && len(wire) > 0; {
 		number, kind, size := protowire.ConsumeField(wire)
 		if size < 0 {
-			break
+			return false
 		}
-		count++
-		if field := message.Fields().ByNumber(number); field != nil && field.Message() != nil && kind == protowire.BytesType {
+		var value []byte
+		if kind == protowire.BytesType {
 			_, _, tag := protowire.ConsumeTag(wire)
-			inner, _ := protowire.ConsumeBytes(wire[tag:])
-			count += countFields(inner, field.Message())
+			value, _ = protowire.ConsumeBytes(wire[tag:])
 		}
-		wire = wire[size:]
+		more, wire = visit(number, value), wire[size:]
 	}
-	return count
+	return true
 }

@@ -50,12 +50,29 @@ func (r Reader) watch() *time.Timer {
 // Next reads a stream's next message into m, and returns the function that
 // gives its room back. After the last message it returns io.EOF.
 func (r Reader) Next(ctx context.Context, m proto.Message) (release func(), err error) {
+	return r.next(ctx, into(m))
+}
+
+// Calls is Next for a BatchRequest.
+func (r Reader) Calls(ctx context.Context) (calls []Call, release func(), err error) {
+	release, err = r.next(ctx, func(message []byte) (err error) {
+		calls, err = SplitCalls(message)
+		return err
+	})
+	return calls, release, err
+}
+
+func into(m proto.Message) func([]byte) error {
+	return func(message []byte) error { return decode(message, m) }
+}
+
+func (r Reader) next(ctx context.Context, take func([]byte) error) (release func(), err error) {
 	w := grpc.ServerTransportStreamFromContext(ctx).(wire)
 	size, err := r.readSize(w)
 	if err != nil {
 		return nil, err
 	}
-	return r.readMessage(ctx, w, size, m)
+	return r.readMessage(ctx, w, size, take)
 }
 
 // Only is Next for a call that sends one message. It also reads the end of the
@@ -70,7 +87,7 @@ func (r Reader) Only(ctx context.Context, m proto.Message) (release func(), err 
 	} else if err != nil {
 		return nil, err
 	}
-	if release, err = r.readMessage(ctx, w, size, m); err != nil {
+	if release, err = r.readMessage(ctx, w, size, into(m)); err != nil {
 		return nil, err
 	}
 	stall.Reset(patience)
@@ -107,13 +124,13 @@ func (r Reader) readSize(w wire) (int, error) {
 	return int(size), nil
 }
 
-func (r Reader) readMessage(ctx context.Context, w wire, size int, m proto.Message) (release func(), err error) {
+func (r Reader) readMessage(ctx context.Context, w wire, size int, take func([]byte) error) (release func(), err error) {
 	if release, err = r.Budget.Take(ctx, r.Caller, size); err != nil {
 		return nil, err
 	}
 	message := make([]byte, size)
 	if err = r.fill(w, message); err == nil {
-		err = decode(message, m)
+		err = take(message)
 	}
 	if err != nil {
 		release()

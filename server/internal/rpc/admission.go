@@ -9,7 +9,6 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/protobuf/proto"
 
-	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/admit"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/limit"
@@ -78,7 +77,7 @@ func (v *visit) readRequest(ctx context.Context, request proto.Message) (release
 
 // batchMessage holds its room until the last of its calls is done.
 type batchMessage struct {
-	calls    []*pb.Call
+	calls    []admit.Call
 	began    time.Duration
 	finished atomic.Int32
 	release  func()
@@ -92,13 +91,12 @@ func (m *batchMessage) done(calls int) {
 
 // readBatch reads a Batch stream's next message.
 func (v *visit) readBatch(ctx context.Context) (*batchMessage, error) {
-	var request pb.BatchRequest
-	releaseBytes, err := v.reader(false).Next(ctx, &request)
+	calls, releaseBytes, err := v.reader(false).Calls(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var releaseCalls func()
-	switch n := len(request.GetCalls()); {
+	switch n := len(calls); {
 	case n == 0:
 		releaseBytes()
 		return &batchMessage{release: func() {}}, nil
@@ -111,7 +109,7 @@ func (v *visit) readBatch(ctx context.Context) (*batchMessage, error) {
 		releaseBytes()
 		return nil, err
 	}
-	return &batchMessage{calls: request.GetCalls(), began: observe.Now(), release: func() { releaseCalls(); releaseBytes() }}, nil
+	return &batchMessage{calls: calls, began: observe.Now(), release: func() { releaseCalls(); releaseBytes() }}, nil
 }
 
 func (v *visit) reader(small bool) admit.Reader {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server/internal/admit"
 	"github.com/hookseal/hookseal/server/internal/observe"
 	"github.com/hookseal/hookseal/server/internal/turn"
 )
@@ -18,7 +19,7 @@ const runLength = 32
 type run struct {
 	batch   *batch
 	message *batchMessage
-	toMake  []*pb.Call
+	toMake  []admit.Call
 	// ready calls wrote nothing, and held ones wait for their commits.
 	ready, held []made
 	commit      turn.Commit // of the call in hand
@@ -45,8 +46,13 @@ func (r *run) Pass() {
 
 func (r *run) run() {
 	ctx := turn.With(r.batch.stream.Context(), r)
+	var decoder admit.Decoder
 	for len(r.toMake) > 0 {
-		call := r.toMake[0]
+		call, err := decoder.Decode(r.toMake[0])
+		if err != nil {
+			r.batch.end(err)
+			call = &pb.Call{} // which is refused
+		}
 		r.toMake, r.commit = r.toMake[1:], nil
 		m, list := r.batch.server.calls.make(ctx, call), &r.ready
 		if m.commit = r.commit; m.commit != nil {

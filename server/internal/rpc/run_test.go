@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server/internal/admit"
 	"github.com/hookseal/hookseal/server/internal/config"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/observe"
@@ -32,13 +33,17 @@ func startRun(t *testing.T, steps ...func(context.Context) error) func(n int) ma
 	claim := func(ctx context.Context, req *pb.ClaimEventRequest) (*pb.ClaimEventResponse, error) {
 		return &pb.ClaimEventResponse{}, steps[req.GetEventId()[0]](ctx)
 	}
+	wire, err := (&pb.BatchRequest{Calls: toMake}).MarshalVT()
+	require.NoError(t, err)
+	split, err := admit.SplitCalls(wire)
+	require.NoError(t, err)
 	cfg := &config.Config{}
 	b := &batch{stream: idleStream{}, changed: make(chan struct{}, 1), server: &webhookServer{
 		calls:    &calls{claimEvent: intercept(nil, pb.WebhookService_ClaimEvent_FullMethodName, claim)},
 		workers:  newWorkers(t.Context().Done()),
 		observer: observe.New(func() *config.Config { return cfg }, slog.New(slog.DiscardHandler)),
 	}}
-	b.server.workers.start(&run{batch: b, message: &batchMessage{calls: toMake, release: func() {}}, toMake: toMake})
+	b.server.workers.start(&run{batch: b, message: &batchMessage{calls: split, release: func() {}}, toMake: split})
 	return func(n int) map[uint64]string {
 		failures := map[uint64]string{}
 		for len(failures) < n {

@@ -61,7 +61,7 @@ func (s *Service) takeIn(ctx context.Context, req intakeRequest, token string) (
 	if in.result.EventIDSigned && !slices.Contains(in.verdict.GetEventIds(), "") {
 		return in, nil
 	}
-	return in, s.nameEvents(ctx, &in, token)
+	return in, s.nameEvents(ctx, in, token)
 }
 
 // intakeNamespace keeps other senders out of an endpoint's namespaces, where
@@ -82,8 +82,8 @@ func family(namespace string) string {
 	return name
 }
 
-// nameEvents deals with events whose ID is missing or unsigned.
-func (s *Service) nameEvents(ctx context.Context, in *intake, token string) error {
+// nameEvents fills in the keys of events whose ID is missing or unsigned.
+func (s *Service) nameEvents(ctx context.Context, in intake, token string) error {
 	// Signed bytes that hold a timestamp single out a delivery. A body alone does
 	// not, so then only a repeat of this very call may count as the same.
 	digest, kind := in.result.Digest(), "signed"

@@ -1,0 +1,67 @@
+package admit
+
+import (
+	"google.golang.org/protobuf/encoding/protowire"
+
+	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+)
+
+// Fields of BatchRequest and of Call.
+const (
+	callsField                              = 1
+	verifyField, receiveField, enqueueField = 1, 4, 8
+)
+
+// Call is one call of a BatchRequest, not yet decoded.
+type Call struct {
+	wire   []byte
+	shared bool
+}
+
+// SplitCalls is decode for a BatchRequest.
+func SplitCalls(wire []byte) (calls []Call, err error) {
+	var request *pb.BatchRequest
+	if err := checkFields(wire, request); err != nil {
+		return nil, err
+	}
+	whole := eachField(wire, func(number protowire.Number, value []byte) bool {
+		if number == callsField {
+			calls = append(calls, Call{value, len(wire) <= maxShared})
+		}
+		return true
+	})
+	if !whole {
+		return nil, undecodable(request)
+	}
+	return calls, nil
+}
+
+// Decoder decodes one call after another. Their deliveries share one map of
+// headers, which would cost more to build than the signature does to check.
+type Decoder struct{ headers map[string]string }
+
+// Decode returns a call that is good until the next is decoded.
+func (d *Decoder) Decode(c Call) (*pb.Call, error) {
+	call := &pb.Call{}
+	// Decoding merges into what is there.
+	eachField(c.wire, func(number protowire.Number, _ []byte) bool {
+		switch number {
+		case verifyField:
+			call.Request = &pb.Call_Verify{Verify: d.delivery()}
+		case receiveField:
+			call.Request = &pb.Call_Receive{Receive: &pb.ReceiveRequest{Webhook: d.delivery()}}
+		case enqueueField:
+			call.Request = &pb.Call_Enqueue{Enqueue: &pb.EnqueueRequest{Webhook: d.delivery()}}
+		}
+		return call.Request == nil
+	})
+	return call, unmarshal(c.wire, c.shared, call)
+}
+
+func (d *Decoder) delivery() *pb.VerifyRequest {
+	if d.headers == nil || len(d.headers) > 64 { // a map that has grown stays slow to walk
+		d.headers = make(map[string]string, 14)
+	}
+	clear(d.headers)
+	return &pb.VerifyRequest{Headers: d.headers}
+}
