@@ -30,22 +30,19 @@ type batcher struct {
 }
 
 // waiter is a call and the means to wait for it. Waiters are reused, so that a
-// call allocates no buffer, channel or timer.
+// call allocates no buffer or channel.
 type waiter struct {
 	id       uint64
 	deadline time.Time
 	// encoded is a BatchRequest of this call alone. End to end, several make one.
 	encoded []byte
-	timer   *time.Timer
-	// done gets the outcome, or nil if the stream ended without one.
+	// done gets the outcome, overdue, or nil if the stream ended without one.
 	done chan *pb.Outcome
 }
 
-var waiters = sync.Pool{New: func() any {
-	timer := time.NewTimer(time.Hour)
-	timer.Stop()
-	return &waiter{timer: timer, done: make(chan *pb.Outcome, 1)}
-}}
+var overdue = new(pb.Outcome)
+
+var waiters = sync.Pool{New: func() any { return &waiter{done: make(chan *pb.Outcome, 1)} }}
 
 func (w *waiter) recycle() { waiters.Put(w) }
 
@@ -66,25 +63,17 @@ func (b *batcher) do(ctx context.Context, w *waiter) (*pb.Outcome, *Error) {
 	if err := ctx.Err(); err != nil {
 		return nil, errorOf(err)
 	}
-	left := time.Until(w.deadline)
-	if left <= 0 {
+	if time.Until(w.deadline) <= 0 {
 		return nil, errorOf(context.DeadlineExceeded)
 	}
 	s := b.add(w)
-	w.timer.Reset(left)
-	defer w.timer.Stop()
-
-	var why error
 	select {
 	case outcome := <-w.done:
 		return s.result(outcome)
-	case <-w.timer.C:
-		why = context.DeadlineExceeded
 	case <-ctx.Done():
-		why = ctx.Err()
 	}
 	if s.withdraw(w) {
-		return nil, errorOf(why)
+		return nil, errorOf(ctx.Err())
 	}
 	return s.result(<-w.done)
 }

@@ -14,10 +14,6 @@ import (
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 )
 
-// A stream that owes outcomes and is silent for this long is probed, and after
-// as long again it is given up: soon enough to try another within the default deadline.
-const silence = time.Second
-
 // worthSending is how many calls go without waiting for those of waking callers.
 const worthSending = 32
 
@@ -37,11 +33,16 @@ type stream struct {
 	quiet   int  // ticks of the watchdog since the server last spoke, or last owed nothing
 	probe   bool // whether to send one
 	err     *Error
+	// One alarm, set for the first deadline, spares each call a timer.
+	alarm   *time.Timer
+	alarmAt time.Time // zero while it is not set
 }
 
 func newStream() *stream {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &stream{ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1), waiting: map[uint64]*waiter{}}
+	s := &stream{ctx: ctx, cancel: cancel, wake: make(chan struct{}, 1), waiting: map[uint64]*waiter{}}
+	s.alarm = time.AfterFunc(time.Hour, s.expire)
+	return s
 }
 
 // add queues w, unless the stream has ended.
@@ -52,6 +53,7 @@ func (s *stream) add(w *waiter) bool {
 		return false
 	}
 	s.waiting[w.id] = w
+	s.wakeBy(w.deadline)
 	if s.unsent = append(s.unsent, w.id); len(s.unsent) == 1 && s.waking.Load() == 0 || len(s.unsent) == worthSending {
 		nudge(s.wake)
 	}
@@ -69,8 +71,11 @@ func (s *stream) withdraw(w *waiter) bool {
 
 // result interprets what a waiter's done channel gave.
 func (s *stream) result(outcome *pb.Outcome) (*pb.Outcome, *Error) {
-	if outcome == nil {
+	switch outcome {
+	case nil:
 		return nil, new(*s.err)
+	case overdue:
+		return nil, errorOf(context.DeadlineExceeded)
 	}
 	if s.waking.Add(-1) == 0 {
 		s.mu.Lock()
@@ -174,25 +179,6 @@ func (s *stream) receive(batch pb.WebhookService_BatchClient) error {
 	}
 }
 
-// watch ends the stream if the server stops answering. The probe tells a slow call from a lost server.
-func (s *stream) watch() {
-	for sleep(s.ctx, silence) {
-		s.mu.Lock()
-		if s.owed > 0 {
-			s.quiet++
-		}
-		quiet := s.quiet // the first tick may have come after no time at all
-		s.probe = quiet == 2
-		s.mu.Unlock()
-		switch quiet {
-		case 2:
-			nudge(s.wake)
-		case 3:
-			s.end(errors.New("it stopped answering"))
-		}
-	}
-}
-
 // end fails the calls that have no outcome. Unless the server refused the
 // stream, the failure is one that they retry.
 func (s *stream) end(cause error) {
@@ -207,6 +193,7 @@ func (s *stream) end(cause error) {
 	}
 	s.err = err
 	s.cancel()
+	s.alarm.Stop()
 	for _, w := range s.waiting {
 		w.done <- nil
 	}
