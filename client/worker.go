@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"time"
 
@@ -35,6 +36,7 @@ func (c *Client) Work(ctx context.Context, w Worker, handle HandlerFunc) error {
 	}
 	w.Lease = leaseOrDefault(w.Lease)
 	busy := make(chan struct{}, cmp.Or(w.Concurrency, 8))
+	settling := make(chan struct{}, cap(busy))
 	var running sync.WaitGroup
 	defer running.Wait()
 
@@ -55,9 +57,14 @@ func (c *Client) Work(ctx context.Context, w Worker, handle HandlerFunc) error {
 			busy <- struct{}{}
 			unfinished, finish := context.WithCancel(ctx)
 			running.Go(func() {
-				defer func() { <-busy }()
+				// A handler that has returned frees its slot, so that its completion and the next Pull share a commit.
+				freeSlot := sync.OnceFunc(func() { settling <- struct{}{}; <-busy })
+				defer func() { freeSlot(); <-settling }()
 				defer finish()
-				c.work(ctx, delivery, w.Lease, pulled, handle)
+				c.work(ctx, delivery, w.Lease, pulled, func(ctx context.Context, event *Event) error {
+					defer freeSlot()
+					return handle(ctx, event)
+				})
 			})
 			if delivery.GetSuspect() {
 				sleep(unfinished, w.Lease) // it may crash the process, and take with it whatever else is pulled
@@ -72,6 +79,7 @@ func awaitRoom(ctx context.Context, busy chan struct{}) bool {
 	select {
 	case busy <- struct{}{}:
 		<-busy
+		runtime.Gosched() // slots come free in groups, and one Pull should fill them all
 	case <-ctx.Done():
 	}
 	return ctx.Err() == nil

@@ -31,39 +31,47 @@ export async function work(context: Context, options: WorkerOptions, handler: Ha
   if (!Number.isInteger(concurrency) || concurrency < 1)
     throw misconfigured("the worker's concurrency is not a whole number above 0");
 
-  // No sender sees a worker's Response, so it is a downstream service's answer.
-  const checked: Handler = async (event) => {
-    const returned = await handler(event);
-    if (isResponse(returned) && returned.body instanceof ReadableStream) returned.body.cancel().catch(() => undefined);
-    checkResponse(returned);
-  };
-
+  // An event whose handler has returned frees its slot, so that its completion and the next Pull share a commit.
   let running = 0;
-  let freed: (() => void) | undefined;
-  const oneFreed = () => new Promise<void>((resolve) => (freed = resolve));
+  let settling = 0;
+  let changed: (() => void) | undefined;
+  const change = () => new Promise<void>((resolve) => (changed = resolve));
 
   async function start({ event, claimToken }: Delivery, since: number): Promise<void> {
     const stored = event as Event;
     const lease = new Lease(context, stored, claimToken, leaseMs, since);
+    let hasSlot = true;
+    const freeSlot = (): void => {
+      if (!hasSlot) return;
+      hasSlot = false;
+      running--;
+      settling++;
+      changed?.();
+    };
     running++;
     if (signal?.aborted) {
       await lease.handBack();
     } else {
-      const ending = await lease.run(new WebhookEvent(stored, stored, lease), checked);
+      const ending = await lease.run(new WebhookEvent(stored, stored, lease), async (event) => {
+        try {
+          checkDownstream(await handler(event));
+        } finally {
+          freeSlot();
+        }
+      });
       if (!ending.handled) logFailure(context.logger, stored, ending.error);
     }
-    running--;
-    freed?.();
+    freeSlot();
+    settling--;
+    changed?.();
   }
 
   let away = false;
   try {
-    while (!signal?.aborted) {
-      if (running === concurrency) {
-        await oneFreed();
-        await nextTurn(); // slots come free in groups, and one Pull should fill them all
-        continue;
-      }
+    for (;;) {
+      while (running === concurrency || settling > concurrency) await change();
+      await nextTurn(); // slots come free in groups, and one Pull should fill them all
+      if (signal?.aborted) break;
       try {
         const { deliveries } = await context.rpc.pull(
           { namespace, maxEvents: concurrency - running, leaseMs, waitMs },
@@ -85,8 +93,14 @@ export async function work(context: Context, options: WorkerOptions, handler: Ha
       }
     }
   } finally {
-    while (running > 0) await oneFreed();
+    while (running + settling > 0) await change();
   }
+}
+
+/** No sender sees a worker's Response, so it is a downstream service's answer. */
+function checkDownstream(returned: unknown): void {
+  if (isResponse(returned) && returned.body instanceof ReadableStream) returned.body.cancel().catch(() => undefined);
+  checkResponse(returned);
 }
 
 /** Waits for a promise, but no longer than `ms`. */
