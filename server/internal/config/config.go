@@ -16,7 +16,7 @@ import (
 type Config struct {
 	Catalog   *scheme.Catalog
 	Endpoints map[string]*Endpoint
-	// Backlog is for namespaces that belong to no endpoint.
+	// Backlog is for inline secrets, and endpoints that set none.
 	Backlog Backlog
 	// Callers is nil when the file has no such key, and then anyone may call.
 	Callers *auth.Directory
@@ -24,7 +24,7 @@ type Config struct {
 	Stale []string
 }
 
-// Backlog caps one namespace's inbox.
+// Backlog caps a family of inboxes, such as "billing" and "billing/eu", together.
 type Backlog struct{ Events, Bytes int64 }
 
 var defaultBacklog = Backlog{Events: 10_000_000, Bytes: 8 << 30}
