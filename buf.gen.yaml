@@ -4,7 +4,7 @@ version: v2
 plugins:
   - {local: protoc-gen-go, out: gen, opt: paths=source_relative}
   - {local: protoc-gen-go-grpc, out: gen, opt: [paths=source_relative, require_unimplemented_servers=false]}
-  # Encoding by reflection took a third of a call's time, most of it in the map of headers.
+  # Encoding by reflection would take a third of a call's time, most of it in the map of headers.
   - {local: protoc-gen-go-vtproto, out: gen, opt: [paths=source_relative, features=size+marshal+unmarshal+unmarshal_unsafe]}
   - {protoc_builtin: python, out: client/python/src}
   - {protoc_builtin: pyi, out: client/python/src}
