@@ -75,8 +75,7 @@ func (s *Store) Count(ctx context.Context, namespace string) (event.Counts, erro
 	}
 	var sum event.Counts
 	for _, p := range s.partitions {
-		c := p.counts.get(namespace)
-		sum = event.Counts{Queued: sum.Queued + c.Queued, Leased: sum.Leased + c.Leased, Dead: sum.Dead + c.Dead, Bytes: sum.Bytes + c.Bytes}
+		sum = sum.Plus(p.counts.get(namespace).Counts, 1)
 	}
 	return sum, nil
 }
