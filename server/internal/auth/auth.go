@@ -93,9 +93,6 @@ type Source interface {
 	Caller() *Caller
 }
 
-// Caller makes a *Caller its own Source.
-func (c *Caller) Caller() *Caller { return c }
-
 type sourceKey struct{}
 
 // With returns a context in which From asks source.
