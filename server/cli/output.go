@@ -43,6 +43,25 @@ func (t table) row(cells ...any) {
 	fmt.Fprintln(t, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
 }
 
+// printLines prints lines that may hold outside text.
+func printLines(lines []string) error {
+	var out strings.Builder
+	for _, line := range lines {
+		out.WriteString(printable(line) + "\n")
+	}
+	_, err := os.Stdout.WriteString(out.String())
+	return err
+}
+
+// printBody keeps every byte, except on a terminal.
+func printBody(body []byte) error {
+	if isTerminal(os.Stdout) {
+		body = []byte(printableLines(string(body)) + "\n")
+	}
+	_, err := os.Stdout.Write(body)
+	return err
+}
+
 // printJSON prints a message on one line, with the API's field names. What a
 // terminal might act on is escaped, which JSON asks only of ASCII controls.
 func printJSON(m proto.Message) error {

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"os"
 	"slices"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
@@ -95,13 +94,4 @@ func headerLines(given, signed map[string]string) ([]string, error) {
 		}
 	}
 	return slices.Sorted(maps.Values(byName)), nil
-}
-
-// printBody keeps every byte, except on a terminal.
-func printBody(body []byte) error {
-	if isTerminal(os.Stdout) {
-		body = []byte(printableLines(string(body)) + "\n")
-	}
-	_, err := os.Stdout.Write(body)
-	return err
 }

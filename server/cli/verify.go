@@ -139,13 +139,3 @@ func (c *verifyCommand) describe(v *pb.VerifyResponse) []string {
 	}
 	return lines
 }
-
-// printLines prints lines that may hold outside text.
-func printLines(lines []string) error {
-	var out strings.Builder
-	for _, line := range lines {
-		out.WriteString(printable(line) + "\n")
-	}
-	_, err := os.Stdout.WriteString(out.String())
-	return err
-}
