@@ -8,6 +8,17 @@ github:
   retries: never
   confirmed: "SDK run: npm @octokit/webhooks-methods 6.0.0"
 
+anthropic:
+  name: Anthropic
+  like: standard-webhooks
+  variants: []
+  secret: {help: the endpoint's signing secret (whsec_…), refuse: {sk-ant-: an API key}}
+  signed: "{header:webhook-id}.{timestamp}.{body}"
+  nonce: header:webhook-id
+  event_id: json:id
+  retries: "yes"
+  confirmed: "SDK run: npm @anthropic-ai/sdk 1.25.0"
+
 aws-sns:
   name: Amazon SNS
   algorithm: rsa-v1_5-sha256
@@ -37,6 +48,24 @@ bitbucket:
   caveat: X-Request-UUID is not known to name one event; the event_id option can choose it.
   confirmed: Third-party documentation
 
+buildkite:
+  name: Buildkite
+  secret: {help: "the webhook's token, set to be sent as X-Buildkite-Signature"}
+  signature: {from: "header:X-Buildkite-Signature", prefix: signature=, separator: ",", single: true}
+  timestamp: {from: "field:timestamp"}
+  signed: "{timestamp}.{body}"
+  caveat: The plain X-Buildkite-Token mode signs nothing, and is not accepted.
+  confirmed: Official documentation and the source of go-buildkite
+
+circleci:
+  name: CircleCI
+  secret: {help: the webhook's secret token}
+  signature: {from: "header:circleci-signature", prefix: v1=, separator: ",", single: true}
+  signed: "{body}"
+  event_id: json:id
+  retries: "yes"
+  confirmed: Official documentation and its published example
+
 clerk:
   name: Clerk
   like: svix
@@ -49,6 +78,15 @@ elevenlabs:
   timestamp: {from: "field:t", tolerance: 30m}
   signed: "{timestamp}.{body}"
   confirmed: "SDK run: npm @elevenlabs/elevenlabs-js 2.77.0"
+
+expo:
+  name: Expo EAS
+  algorithm: hmac-sha1
+  signature: {from: "header:expo-signature", prefix: sha1=}
+  signed: "{body}"
+  retries: "yes"
+  caveat: The body's id names the build or submission, and is not known to name one event.
+  confirmed: Official documentation
 
 gitea:
   name: Gitea
@@ -153,12 +191,50 @@ qstash:
   retries: "yes"
   confirmed: "SDK run: npm @upstash/qstash 2.12.1"
 
+replicate:
+  name: Replicate
+  like: standard-webhooks
+  variants: []
+  secret: {help: the account's webhook signing secret (whsec_…)}
+  retries: 1m
+  caveat: Only a prediction's last webhook is retried.
+  confirmed: "SDK run: npm replicate 1.4.0"
+
 sentry:
   name: Sentry
   secret: {help: the integration's client secret}
   signature: {from: "header:Sentry-Hook-Signature | header:Sentry-App-Signature"}
   signed: "{body}"
   confirmed: The sender's source
+
+supabase:
+  name: Supabase Auth Hooks
+  like: standard-webhooks
+  variants: []
+  secret: {help: "the hook's secret (v1,whsec_…)", label: "v1,"}
+  retries: "yes"
+  caveat: A hook waits five seconds for an answer, and each attempt has a new ID. Database Webhooks are not covered.
+  confirmed: The sender's source, and npm standardwebhooks 1.4.2 run
+
+tailscale:
+  name: Tailscale
+  secret: {help: the webhook's secret (tskey-webhook-…)}
+  signature: {from: "header:Tailscale-Webhook-Signature", prefix: v1=, separator: ","}
+  # Hourly retries are reported to keep the first timestamp.
+  timestamp: {from: "field:t", tolerance: 25h}
+  signed: "{timestamp}.{body}"
+  events: body
+  retries: 24h
+  confirmed: Official sample code; retries from third-party documentation
+
+terraform:
+  name: HCP Terraform
+  algorithm: hmac-sha512
+  secret: {help: the notification configuration's token}
+  signature: {from: "header:X-TFE-Notification-Signature"}
+  signed: "{body}"
+  caveat: For notifications. A run's ID is shared by all its events, so it is no event ID.
+  confirmed: Official documentation
 
 vercel:
   name: Vercel

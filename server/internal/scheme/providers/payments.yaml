@@ -46,6 +46,16 @@ adyen:
     Those with an HmacSignature header sign the whole body, and have no ID.
   confirmed: "SDK run: npm @adyen/api-library 32.3.0"
 
+airwallex:
+  name: Airwallex
+  signature: {from: "header:x-signature"}
+  timestamp: {from: "header:x-timestamp", format: unix_ms, tolerance: 3d}
+  signed: "{timestamp}{body}"
+  event_id: json:id
+  retries: "yes"
+  caveat: The window is wide because a retry is not known to get a new timestamp.
+  confirmed: Official documentation and its WooCommerce plugin's source
+
 apple-app-store:
   name: App Store Server Notifications V2
   algorithm: ecdsa-p256-sha256
@@ -68,6 +78,26 @@ apple-app-store:
   caveat: The whole event is signed, as the token in signedPayload; anything beside that is not. Revocation of certificates is not checked.
   confirmed: "SDK run: npm @apple/app-store-server-library 3.1.0"
 
+cashfree:
+  name: Cashfree Payments
+  secret: {help: the payment gateway's client secret}
+  signature: {from: "header:x-webhook-signature", encoding: base64}
+  timestamp: {from: "header:x-webhook-timestamp", format: unix_ms, tolerance: 24h}
+  signed: "{timestamp}{body}"
+  retries: "yes"
+  wants_200: true
+  caveat: For payment gateway webhooks. The window is wide because a retry is not known to get a new timestamp.
+  confirmed: "SDK run: npm cashfree-pg 6.0.6"
+
+checkout-com:
+  name: Checkout.com
+  secret: {help: the webhook's signature key}
+  signature: {from: "header:Cko-Signature"}
+  signed: "{body}"
+  event_id: json:id
+  retries: 30h
+  confirmed: Official documentation
+
 coinbase-commerce:
   name: Coinbase Commerce
   secret: {help: the webhook's shared secret}
@@ -76,6 +106,23 @@ coinbase-commerce:
   event_id: json:event.id
   caveat: Coinbase's newer payment APIs (X-Hook0-Signature) use another scheme.
   confirmed: "SDK run: npm coinbase-commerce-node 1.0.4"
+
+dodo-payments:
+  name: Dodo Payments
+  like: standard-webhooks
+  variants: []
+  secret: {help: the webhook's signing secret (whsec_…)}
+  retries: 28h
+  confirmed: "SDK run: npm dodopayments 2.52.0"
+
+easypost:
+  name: EasyPost
+  signature: {from: "header:X-Hmac-Signature", prefix: hmac-sha256-hex=}
+  signed: "{body}"
+  event_id: json:id
+  retries: "yes"
+  caveat: EasyPost normalises the secret to Unicode NFKD, so choose one in ASCII.
+  confirmed: "SDK run: npm @easypost/api 8.9.0"
 
 gocardless:
   name: GoCardless
@@ -98,6 +145,13 @@ lemonsqueezy:
   signed: "{body}"
   confirmed: "SDK run: lmsqueezy/laravel"
 
+lithic:
+  name: Lithic
+  like: standard-webhooks
+  variants: []
+  secret: {help: the event subscription's secret (whsec_…)}
+  confirmed: "SDK run: npm lithic 0.145.0"
+
 mercadopago:
   name: Mercado Pago
   signature: {from: "header:x-signature", prefix: v1=, separator: ",", single: true}
@@ -108,6 +162,15 @@ mercadopago:
   caveat: Trust only data.id in the URL, and read that resource from the API.
   confirmed: "SDK run: npm mercadopago 3.6.1"
 
+modern-treasury:
+  name: Modern Treasury
+  secret: {help: the webhook key}
+  signature: {from: "header:X-Signature"}
+  signed: "{body}"
+  event_id: header:X-Webhook-ID
+  retries: "yes"
+  confirmed: "SDK run: npm modern-treasury 3.3.0"
+
 mollie:
   name: Mollie
   signature: {from: "header:X-Mollie-Signature", prefix: sha256=, accept: [""]}
@@ -115,6 +178,15 @@ mollie:
   event_id: json:id
   caveat: Classic webhooks are not signed, and so are rejected.
   confirmed: "SDK run: mollie-api-php"
+
+orb:
+  name: Orb
+  signature: {from: "header:X-Orb-Signature", prefix: v1=, separator: " "}
+  timestamp: {from: "header:X-Orb-Timestamp", format: iso8601}
+  signed: "v1:{timestamp}:{body}"
+  event_id: json:id
+  retries: "yes"
+  confirmed: "SDK run: npm orb-billing 6.11.0"
 
 paddle:
   name: Paddle Billing

@@ -7,6 +7,17 @@ airtable:
   signed: "{body}"
   confirmed: "Third-party library: pyairtable"
 
+asana:
+  name: Asana
+  secret: {help: the X-Hook-Secret that Asana returns when the webhook is created}
+  signature: {from: "header:X-Hook-Signature"}
+  signed: "{body}"
+  events: json:events
+  retries: 24h
+  handshake: asana
+  caveat: The secret exists only after the handshake, so start the endpoint with a long random one and then replace it.
+  confirmed: Official documentation and sample code
+
 box:
   name: Box
   secret: {help: "the primary key, and the secondary one as a second secret"}
@@ -20,6 +31,13 @@ box:
   event_id: json:id
   retries: 2h
   confirmed: "SDK run: npm box-node-sdk 10.12.0"
+
+cal-com:
+  name: Cal.com
+  signature: {from: "header:X-Cal-Signature-256"}
+  signed: "{body}"
+  caveat: A booking's uid is shared by all its events, so it is no event ID.
+  confirmed: The sender's source
 
 calendly:
   name: Calendly
@@ -92,6 +110,15 @@ typeform:
   signed: "{body}"
   event_id: json:event_id
   confirmed: Official documentation
+
+webflow:
+  name: Webflow
+  secret: {help: "the webhook's secret key, or the OAuth app's client secret"}
+  signature: {from: "header:x-webflow-signature"}
+  timestamp: {from: "header:x-webflow-timestamp", format: unix_ms, tolerance: 35m}
+  signed: "{timestamp}:{body}"
+  retries: 30m
+  confirmed: "SDK run: npm webflow-api 3.3.4"
 
 zendesk:
   name: Zendesk
