@@ -68,6 +68,16 @@ func TestUnsignedHandshakes(t *testing.T) {
 	}
 }
 
+func TestAsanaHandshake(t *testing.T) {
+	s := bind(t, "asana", scheme.Settings{})
+	for offered, answered := range map[string]bool{"b537207f": true, "": false, "a\r\nSet-Cookie: b": false} {
+		got := expect(t, s, scheme.Request{Headers: strs{"x-hook-secret": offered}}, scheme.MissingHeader).Handshake
+		if (got != nil) != answered || got != nil && got.Headers["X-Hook-Secret"] != offered {
+			t.Errorf("%q: got %+v", offered, got)
+		}
+	}
+}
+
 func TestSlackCertificateCheck(t *testing.T) {
 	s, check := bind(t, "slack", scheme.Settings{}), post("token=t&ssl_check=1")
 	for _, result := range []scheme.Result{expect(t, s, check, scheme.MissingHeader), expect(t, s, sign(t, s, check, now), "")} {
