@@ -47,3 +47,27 @@ func (p *part) guardAgainst(label string) {
 		p.overruns = func(text string) bool { return strings.Contains(text, label) }
 	}
 }
+
+// twilioSID matches a field's name run into the ID that it holds. Twilio's own
+// forms have one once joined, whereas a query has "=" between the two.
+var twilioSID = regexp.MustCompile(`AccountSidAC|CallSidCA|MessageSid[SM]M|Sid[A-Z]{2}[0-9a-f]{32}`)
+
+// checkTwilioBoundary refuses a form that has moved into the URL, where a text
+// message in it could name any body's hash, and a hash that has moved into a form.
+func checkTwilioBoundary(url, hash, fields string) error {
+	const label, digits = "bodySHA256=", 64
+	if strings.Contains(url, "Sid") && twilioSID.MatchString(url) {
+		return reject(MalformedHeader, "the URL holds a form's fields run together, which belong in the body")
+	}
+	if hash != "" {
+		if !strings.HasSuffix(url, label+hash) {
+			return reject(MalformedHeader, "bodySHA256 is not at the end of the URL, where Twilio puts it")
+		}
+		return nil
+	}
+	end := url + fields[max(0, len(fields)-len(label)-digits):]
+	if strings.HasSuffix(end[:max(0, len(end)-digits)], label) && !twilioSID.MatchString(fields) {
+		return reject(MalformedHeader, "the form ends in a bodySHA256, which belongs in the URL")
+	}
+	return nil
+}

@@ -1,11 +1,13 @@
 package scheme_test
 
 import (
+	"crypto/sha256"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,6 +46,87 @@ func TestAQueryCannotSwallowTheStartOfABody(t *testing.T) {
 			r.URL, r.Body = `/in?shop=1{"data":`, []byte(`{"event_id":"inner"}}`)
 			expect(t, s, r, scheme.MalformedHeader)
 		})
+	}
+}
+
+const (
+	twilioURL     = "https://a.example/sms?shop=1"
+	twilioAccount = "AC0123456789abcdef0123456789abcdef"
+)
+
+// twilioSignature stands in for Sign, which shares the code under test.
+func twilioSignature(text string) strs {
+	return strs{"X-Twilio-Signature": base64.StdEncoding.EncodeToString(must(hex.DecodeString(hexMAC(secret, text))))}
+}
+
+func hashParameter(body string) string {
+	return fmt.Sprintf("bodySHA256=%x", sha256.Sum256([]byte(body)))
+}
+
+func TestATwilioFormCannotMoveIntoTheURL(t *testing.T) {
+	chosen := "&" + hashParameter(body)
+	sid := "AccountSid" + twilioAccount
+	for name, c := range map[string]struct {
+		fields      []string // sorted names and their values
+		moved, body string
+	}{
+		"a hash in a text":         {[]string{"AccountSid", twilioAccount, "Body", chosen + "&", "To", "1"}, sid + "Body" + chosen + "&To1", body},
+		"a hash in the last field": {[]string{"AccountSid", twilioAccount, "Body", chosen}, sid + "Body" + chosen, body},
+		"a hash and no SID":        {[]string{"Body", chosen + "&", "To", "1"}, "Body" + chosen + "&To1", body},
+		"a hash and another SID":   {[]string{"FlowSid", "FW" + twilioAccount[2:], "Text", chosen}, "FlowSidFW" + twilioAccount[2:] + "Text" + chosen, body},
+		"every field":              {[]string{"AccountSid", twilioAccount, "Body", "hi"}, sid + "Bodyhi", ""},
+		"the first fields":         {[]string{"AccountSid", twilioAccount, "Body", "From2", "To", "1"}, sid + "Body", "From=2&To=1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			form := url.Values{}
+			for field := range slices.Chunk(c.fields, 2) {
+				form.Set(field[0], field[1])
+			}
+			headers := twilioSignature(twilioURL + strings.Join(c.fields, ""))
+			for _, settings := range []scheme.Settings{{}, {URL: twilioURL}, {BaseURL: "https://a.example"}} {
+				s := bind(t, "twilio", settings)
+				expect(t, s, scheme.Request{URL: twilioURL, Headers: headers, Body: []byte(form.Encode())}, "")
+				for _, method := range []string{"POST", "GET"} {
+					expect(t, s, scheme.Request{Method: method, URL: twilioURL + c.moved, Headers: headers, Body: []byte(c.body)}, scheme.MalformedHeader)
+				}
+			}
+		})
+	}
+}
+
+func TestATwilioFormCannotMoveIntoThePath(t *testing.T) {
+	const called = "https://a.example/sms/"
+	text := "?" + hashParameter(body)
+	s := bind(t, "twilio", scheme.Settings{})
+	r := sign(t, s, scheme.Request{URL: called, Body: []byte("AccountSid=" + twilioAccount + "&Body=" + url.QueryEscape(text))}, now)
+	r.URL, r.Body = called+"AccountSid"+twilioAccount+"Body"+text, []byte(body)
+	expect(t, s, r, scheme.MalformedHeader)
+
+	// With no SID to give the move away, a fixed URL without a query still stops it.
+	s = bind(t, "twilio", scheme.Settings{URL: called})
+	r.URL = called + "Body" + text
+	r.Headers = twilioSignature(r.URL)
+	expect(t, s, r, scheme.SignatureMismatch)
+}
+
+func TestATwilioHashCannotMoveIntoAForm(t *testing.T) {
+	s := bind(t, "twilio", scheme.Settings{})
+	called := twilioURL + "&" + hashParameter(body)
+	r := sign(t, s, scheme.Request{URL: called, Body: []byte(body)}, now)
+	expect(t, s, r, "")
+	for cut := len(twilioURL); cut <= len(called)-64; cut++ {
+		r.URL, r.Body = called[:cut], []byte(url.QueryEscape(called[cut:]))
+		expect(t, s, r, scheme.MalformedHeader)
+	}
+}
+
+func TestTwilioMaySendNoForm(t *testing.T) {
+	s := bind(t, "twilio", scheme.Settings{})
+	for _, r := range []scheme.Request{
+		{Method: "GET", URL: twilioURL + "&AccountSid=" + twilioAccount + "&Body=" + url.QueryEscape("&"+hashParameter(body))},
+		{Method: "POST", URL: twilioURL}, // a Studio flow's request need have no parameters
+	} {
+		expect(t, s, sign(t, s, r, now), "")
 	}
 }
 

@@ -31,6 +31,9 @@ func twilioMessages(d *delivery) ([]message, error) {
 	} else if fields, err = twilioFields(d.Body); err != nil {
 		return nil, err
 	}
+	if err := checkTwilioBoundary(called, hash, view(fields)); err != nil {
+		return nil, err
+	}
 	// Twilio signs the port for some products and not for others.
 	origin, rest := splitURL(called)
 	scheme, host, _ := strings.Cut(origin, "://")
