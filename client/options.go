@@ -6,6 +6,8 @@ import (
 	"crypto/x509"
 	"log/slog"
 	"os"
+	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -81,10 +83,16 @@ func env(name string) string { return strings.TrimSpace(os.Getenv("HOOKSEAL_" + 
 
 func (s *settings) hasTLSFile() bool { return s.ca != "" || s.cert != "" || s.key != "" }
 
+// fileContents matches PEM, PEM in base64, or several lines. An error that named such a path would print a key.
+var fileContents = regexp.MustCompile(`-----BEGIN|LS0tLS1CRUdJT|\n.`)
+
 // credentials keeps secrets from crossing a network in the clear, unless that was asked for.
 func (s *settings) credentials() (credentials.TransportCredentials, error) {
 	if s.plaintext || s.replicas.loopback() && !s.hasTLSFile() {
 		return insecure.NewCredentials(), nil
+	}
+	if slices.ContainsFunc([]string{s.ca, s.cert, s.key}, fileContents.MatchString) {
+		return nil, misconfigured("cannot load the TLS files: give a file's path, and not its contents")
 	}
 	config := new(tls.Config)
 	if s.ca != "" {

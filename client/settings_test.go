@@ -1,6 +1,7 @@
 package client
 
 import (
+	"encoding/base64"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -27,5 +28,20 @@ func TestTLSIsOnBeyondLoopback(t *testing.T) {
 		creds, err := s.credentials()
 		require.NoError(t, err)
 		assert.Equal(t, test.want, creds.Info().SecurityProtocol, "%+v", test)
+	}
+}
+
+func TestAKeyInPlaceOfAPathIsNotPrinted(t *testing.T) {
+	const pem = "-----BEGIN PRIVATE KEY----- hunter2"
+	for _, name := range []string{"TLS_CA", "CLIENT_CERT", "CLIENT_KEY"} {
+		for _, text := range []string{pem, base64.StdEncoding.EncodeToString([]byte(pem)), "hunter2\nhunter2"} {
+			t.Setenv("HOOKSEAL_TLS_CA", "")
+			t.Setenv("HOOKSEAL_CLIENT_CERT", "settings_test.go")
+			t.Setenv("HOOKSEAL_CLIENT_KEY", "settings_test.go")
+			t.Setenv("HOOKSEAL_"+name, text)
+			_, err := New("")
+			require.ErrorContains(t, err, "path, and not its contents", name)
+			assert.NotContains(t, err.Error(), text, name)
+		}
 	}
 }

@@ -119,9 +119,12 @@ function tls(ca: string, cert: string, key: string): ChannelCredentials {
   }
 }
 
+// PEM, PEM in base64, or several lines. An error that named such a path would print a key.
+const fileContents = /-----BEGIN|LS0tLS1CRUdJT|\n./;
+
 function readPem(file: string): Buffer | null {
   if (!file) return null;
-  if (file.includes("-----BEGIN")) throw new Error("give a file's path, and not its contents"); // or the next error would print a key
+  if (fileContents.test(file)) throw new Error("give a file's path, and not its contents");
   const pem = readFileSync(file);
   if (!pem.includes("-----BEGIN")) throw new Error(`${JSON.stringify(file)} is not PEM`);
   return pem;

@@ -80,6 +80,8 @@ test("a bad setting is refused at once, by name", () => {
     ["", { clientCert: ours.cert }, /both/],
     ["", { clientCert: ours.cert, clientKey: stranger.key }, /mismatch/],
     ["", { clientCert: ours.cert, clientKey: readFileSync(ours.key, "utf8") }, /path, and not its contents$/],
+    ["", { clientCert: ours.cert, clientKey: readFileSync(ours.key, "base64") }, /path, and not its contents$/],
+    ["", { tlsCa: "two\nlines" }, /path, and not its contents$/],
   ]) {
     assert.throws(() => new Client(address, options), { name: "MisconfiguredError", message });
   }

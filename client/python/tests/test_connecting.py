@@ -76,6 +76,18 @@ def test_token_and_mutual_tls(connect, own_server, tmp_path, monkeypatch):
         connect().status()
 
 
+@pytest.mark.parametrize("name", ["TLS_CA", "CLIENT_CERT", "CLIENT_KEY"])
+@pytest.mark.parametrize(
+    "text", ["-----BEGIN PRIVATE KEY----- hunter2", "LS0tLS1CRUdJTihunter2", "hunter2\nhunter2"]
+)
+def test_a_key_in_place_of_a_path_is_not_printed(monkeypatch, name, text):
+    for variable, value in {"CLIENT_CERT": __file__, "CLIENT_KEY": __file__, name: text}.items():
+        monkeypatch.setenv(f"HOOKSEAL_{variable}", value)
+    with pytest.raises(hookseal.Misconfigured, match="path, and not its contents") as raised:
+        hookseal.Client()
+    assert "hunter2" not in str(raised.value)
+
+
 def test_loopback_ignores_a_proxy(connect, server, monkeypatch):
     monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{free_port()}")
     for name in "no_proxy", "no_grpc_proxy":

@@ -35,6 +35,16 @@ class ConnectingTest < TestCase
     end
   end
 
+  test "a key in place of a path is not printed" do
+    texts = ["-----BEGIN PRIVATE KEY----- hunter2", "LS0tLS1CRUdJTihunter2", "hunter2\nhunter2"]
+    %i[tls_ca client_cert client_key].product(texts).each do |name, text|
+      options = { client_cert: __FILE__, client_key: __FILE__ }.merge(name => text)
+      error = assert_raises(Hookseal::Misconfigured) { Hookseal::Client.new(nil, **options) }
+      assert_match(/path, and not its contents/, error.message)
+      refute_includes error.full_message, "hunter2"
+    end
+  end
+
   test "a token and mutual TLS" do
     cert, key, config = %w[cert.pem key.pem callers.yaml].map { |name| "#{TMP}/#{name}" }
     system(*%w[openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost

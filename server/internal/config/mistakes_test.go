@@ -109,7 +109,7 @@ func TestASecretPastedAnywhereIsNeverEchoed(t *testing.T) {
 
 func TestAPasswordOfPlainWordsIsNotEchoedAsASource(t *testing.T) {
 	inFolder(t)
-	for _, entry := range []string{"hunter2", "env: hunter2", "file: hunter2", "value: hunter2", "hunter2: x", "{env: A, hunter2}"} {
+	for _, entry := range []string{"hunter2", "env: hunter2", "file: hunter2", `file: "-----BEGIN PRIVATE KEY-----\nMC4C/hunter2\n-----END PRIVATE KEY-----"`, "value: hunter2", "hunter2: x", "{env: A, hunter2}"} {
 		if got := problem(t, strings.Replace(sample, "env: STRIPE_SECRET", entry, 1)); got == "" || strings.Contains(got, "hunter2") {
 			t.Errorf("%s: %q", entry, got)
 		}

@@ -45,6 +45,9 @@ _CHANNEL_OPTIONS = {
 
 _ADDRESS = re.compile(r"(?P<host>\[[\da-fA-F:.]+\]|[\w.-]*)(?::(?P<port>[0-9]{1,5}))?")
 
+# PEM, PEM in base64, or several lines. An error that named such a path would print a key.
+_FILE_CONTENTS = re.compile(r"-----BEGIN|LS0tLS1CRUdJT|\n.")
+
 
 class Settings:
     """The arguments, checked, with what they leave open filled from the environment."""
@@ -96,6 +99,10 @@ class Settings:
         # gRPC would say only that it cannot connect.
         if bool(self._cert) != bool(self._key):
             raise Misconfigured("give both a client certificate and its key, or neither")
+        if any(_FILE_CONTENTS.search(str(file)) for file in (self._ca, self._cert, self._key)):
+            raise Misconfigured(
+                "cannot load the TLS files: give a file's path, and not its contents"
+            )
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         try:
             what = f"the TLS CA from {self._ca}"

@@ -8,8 +8,14 @@ require_relative "errors"
 module Hookseal
   # The files of a TLS connection. They are checked here, since gRPC would say only that it cannot connect.
   class Tls
+    # PEM, PEM in base64, or several lines. An error that named such a path would print a key.
+    FILE_CONTENTS = /-----BEGIN|LS0tLS1CRUdJT|\n./
+
     def initialize(ca_file, cert_file, key_file)
       raise Misconfigured, "give both a client certificate and its key, or neither" if cert_file.nil? != key_file.nil?
+      if [ca_file, cert_file, key_file].any? { |file| file.to_s.b.match?(FILE_CONTENTS) }
+        raise Misconfigured, "cannot load the TLS files: give a file's path, and not its contents"
+      end
 
       @ca_file = ca_file
       @cert_file = cert_file
