@@ -1,6 +1,8 @@
 package config
 
 import (
+	"crypto/hmac"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"strings"
@@ -186,6 +188,40 @@ func BenchmarkLoad10000Endpoints(b *testing.B) {
 	for b.Loop() {
 		if _, err := Load("h.yaml", nil); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+func TestAnEmptyListReplacesAnInheritedOne(t *testing.T) {
+	inFolder(t)
+	c := mustLoad(t, `providers:
+  base: {like: hmac-body, variants: [{signature: {from: "header:X-Old"}}]}
+  same: {like: base, variants: , signature: {accept: }}
+  no-variants: {like: base, variants: []}
+  no-prefixes: {like: base, signature: {accept: []}}
+`)
+	mac := hmac.New(sha256.New, []byte(newSecret))
+	signature := fmt.Sprintf("%x", mac.Sum(nil))
+	for id, want := range map[string][3]bool{
+		"same":        {true, true, true},
+		"no-variants": {true, false, true},
+		"no-prefixes": {true, true, false},
+	} {
+		provider, err := c.Catalog.Get(id)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s, err := provider.Bind(scheme.Settings{Secrets: []scheme.Secret{scheme.NewSecret("", newSecret, time.Time{})}})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for i, headers := range []map[string]string{
+			{"X-Webhook-Signature": signature}, {"X-Old": signature}, {"X-Webhook-Signature": "sha256=" + signature},
+		} {
+			result, err := s.Verify(t.Context(), scheme.Request{Headers: headers}, scheme.Clock{Now: time.Now()})
+			if err != nil || result.Valid() != want[i] {
+				t.Errorf("%s with %v: valid is %v, and the error %v", id, headers, result.Valid(), err)
+			}
 		}
 	}
 }

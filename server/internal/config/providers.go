@@ -55,6 +55,7 @@ func fill(target reflect.Value, n node, depth int) {
 		target.Set(reflect.New(t.Elem()))
 		fill(target.Elem(), n, depth)
 	case reflect.Slice:
+		target.Set(reflect.MakeSlice(t, 0, 0)) // nil would count as left out, and keep an inherited list
 		for i, item := range n.items() {
 			target.Set(reflect.Append(target, reflect.Zero(t.Elem())))
 			fill(target.Index(i), item, depth)
