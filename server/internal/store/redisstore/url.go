@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net"
 	"net/url"
@@ -174,7 +175,7 @@ func (s *settings) setTLS(ca, cert, key, serverName string) error {
 	if ca != "" {
 		pem, err := os.ReadFile(ca)
 		if err != nil {
-			return fmt.Errorf("tls_ca: %w", err)
+			return fmt.Errorf("tls_ca: %w", withoutPath(err))
 		}
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(pem) {
 			return errors.New("tls_ca holds no PEM certificate")
@@ -187,10 +188,18 @@ func (s *settings) setTLS(ca, cert, key, serverName string) error {
 	config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) {
 		pair, err := tls.LoadX509KeyPair(cert, key)
 		if err != nil {
-			return nil, fmt.Errorf("tls_cert and tls_key: %w", err)
+			return nil, fmt.Errorf("tls_cert and tls_key: %w", withoutPath(err))
 		}
 		return &pair, nil
 	}
 	_, err := config.GetClientCertificate(nil)
+	return err
+}
+
+// withoutPath leaves out a file's name, which may be a key that was given in place of one.
+func withoutPath(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("cannot read the file: %w", failed.Err)
+	}
 	return err
 }
