@@ -6,6 +6,7 @@ import fastapi
 import flask
 import pydantic
 import pytest
+from django.core.handlers.wsgi import WSGIRequest
 from django.db import connection
 from django.http import Http404, StreamingHttpResponse
 from fastapi.responses import StreamingResponse
@@ -13,6 +14,7 @@ from fastapi.testclient import TestClient
 from frameworks import Django, FastAPI, Flask
 from support import SECRET, free_port, signed
 from werkzeug.exceptions import NotFound
+from werkzeug.test import create_environ
 
 import hookseal
 
@@ -94,6 +96,17 @@ def test_a_consumed_body_says_how_to_fix_it(framework, post, caplog):
     answer = post(framework, print_id, {"Content-Type": FORM}, before=before[type(framework)])
     assert answer.status == 500
     assert "keep middleware that parses JSON or forms away" in caplog.text
+
+
+@only(Flask, Django)
+@pytest.mark.parametrize("server_says", [{}, {"wsgi.input_terminated": True}])
+def test_a_body_cut_short_is_the_senders_fault(framework, server_says, caplog):
+    view = framework.view(print_id, endpoint="billing")
+    environ = create_environ(method="POST", data=b"half") | {"CONTENT_LENGTH": "8"} | server_says
+    with flask.Flask(__name__).request_context(environ):
+        answer = view() if isinstance(framework, Flask) else view(WSGIRequest(environ))
+    assert answer.status_code == 400
+    assert "hung up before the end of the body" in caplog.text
 
 
 def test_a_body_that_the_framework_kept_still_serves(framework, post):

@@ -23,6 +23,17 @@ class RackTest < TestCase
     assert_equal [200, {}, [signed[:body]]], app.call(env)
   end
 
+  test "a body cut short is the sender's fault" do
+    app = webhook { flunk }
+    half = signed[:body][0, 5]
+    broken = Class.new { def read(*) = raise(EOFError) }.new
+    [StringIO.new(half), Input.new(StringIO.new(half)), broken].each do |input|
+      assert_equal 400, app.call(env_for(**signed).merge("rack.input" => input)).first
+    end
+    assert_includes log, "hung up before the end of the body"
+    refute_includes log, "middleware"
+  end
+
   test "a body over the limit is not read whole" do
     app = webhook { flunk }
     chunked = env_for(**signed).except("CONTENT_LENGTH")

@@ -55,13 +55,22 @@ def consumed() -> Refused:
     )
 
 
+def cut_short() -> Refused:
+    return Refused(400, "the sender hung up before the end of the body")
+
+
 def read_body(read: Callable[[int], bytes], length: int) -> bytes:
     """Reads a body of a declared length, or of none, and stops at the limit."""
     check_size(length)
     body = bytearray()
-    while chunk := read(1 << 16):
-        body += chunk
-        check_size(len(body))
+    try:
+        while chunk := read(1 << 16):
+            body += chunk
+            check_size(len(body))
+    except OSError as error:
+        raise Refused(400, f"cannot read the request's body: {error}") from None
+    if 0 < len(body) < length:  # a parser would have left nothing
+        raise cut_short()
     return bytes(body)
 
 

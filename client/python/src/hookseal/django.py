@@ -93,10 +93,7 @@ def _request(request: HttpRequest) -> Request:
     length = int(declared) if declared.isdecimal() else 0
     # Not request.body, which by default refuses over 2.5 MB, and under WSGI drops chunked bodies.
     stream = meta["wsgi.input"] if not length and meta.get("wsgi.input_terminated") else request
-    try:
-        body = _http.read_body(stream.read, length)
-    except OSError as error:
-        raise _http.Refused(400, f"cannot read the request's body: {error}") from None
+    body = _http.read_body(stream.read, length)
     if length and not body:
         raise _http.consumed()
     vars(request).update(_body=body, _stream=io.BytesIO(body))  # for middleware that logs it

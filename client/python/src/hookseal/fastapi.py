@@ -82,7 +82,7 @@ async def _request(request: fastapi.Request) -> Request:
             chunks += chunk
             _http.check_size(len(chunks))
     except ClientDisconnect:
-        raise _http.Refused(400, "the sender hung up before the end of the body") from None
+        raise _http.cut_short() from None
     except RuntimeError:
         raise _http.consumed() from None
     if not chunks and declared.strip("0"):

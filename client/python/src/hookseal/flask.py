@@ -7,6 +7,7 @@ from typing import Any
 
 from flask import Response, current_app, request
 from typing_extensions import Unpack
+from werkzeug.exceptions import ClientDisconnected
 
 from hookseal import METHODS, Client, Event, Reply, Request, Route, _http
 from hookseal._event import Handler
@@ -72,8 +73,11 @@ def _view(
 
 def _request() -> Request:
     length = request.content_length or 0
-    # get_data has the body if get_json has taken it from the stream.
-    body = _http.read_body(request.stream.read, length) or request.get_data()
+    try:
+        # get_data has the body if get_json has taken it from the stream.
+        body = _http.read_body(request.stream.read, length) or request.get_data()
+    except ClientDisconnected:
+        raise _http.cut_short() from None
     if length and not body:
         raise _http.consumed()
     request.stream = io.BytesIO(body)  # so that the handler can use request.form

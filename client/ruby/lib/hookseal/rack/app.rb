@@ -33,8 +33,8 @@ module Hookseal
         verification.handshake || answer(claims, env)
       rescue VerificationError => e
         e.response.handshake || refuse(401, e)
-      rescue Delivery::Consumed => e
-        refuse(500, e)
+      rescue Delivery::Consumed, Delivery::CutShort => e
+        refuse(e.is_a?(Delivery::CutShort) ? 400 : 500, e)
       rescue Error => e
         refuse(e.reason == "BODY_TOO_LARGE" ? 413 : 503, e)
       end

@@ -9,6 +9,9 @@ module Hookseal
       # The raw body is no longer to be had.
       class Consumed < StandardError; end
 
+      # The sender stopped before the end of the body.
+      class CutShort < StandardError; end
+
       CONSUMED = "the request's body has already been read, and the signature covers its raw bytes: keep middleware " \
                  "that parses JSON or forms away from this route, or put Rack::RewindableInput::Middleware before it"
 
@@ -25,7 +28,12 @@ module Hookseal
           Request.check_size(declared)
           input = env["rack.input"]
           body = input ? rewound(input) { read(input) } : ""
-          body.bytesize < declared ? raise(Consumed, CONSUMED) : body
+          return body if body.bytesize >= declared
+          raise Consumed, CONSUMED if body.empty? # a parser leaves nothing
+
+          raise CutShort, "the sender hung up before the end of the body"
+        rescue EOFError, Errno::ECONNRESET => e # from a server that streams the body
+          raise CutShort, "cannot read the request's body: #{e.message}"
         end
 
         # A parser may have come before, and the handler may want the form after.
