@@ -36,7 +36,10 @@ export class Client extends Rpc {
     });
   }
 
-  /** Is like `handler`, but stores the events in the inbox for `work`, and answers 202 at once. */
+  /**
+   * Is like `handler`, but stores the events in the inbox for `work`, and answers at once:
+   * 202, or 200 to a sender that takes nothing else.
+   */
   enqueueHandler(route: Route): Receiver {
     return this.#receiver(async (delivery) => {
       const { verification, httpStatus } = await this.enqueue({ ...route, ...delivery });

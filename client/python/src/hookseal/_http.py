@@ -97,8 +97,9 @@ class Http(Once):
         """Returns the answer to a request, for any framework, and logs what went wrong.
 
         It does as `handle` or, if the handler is None, as `enqueue`. The answer is 200 or the
-        handler's reply; 202 once enqueued; 401 to an invalid delivery; 413 to one over the limit;
-        500 if the handler failed; and 503 while another caller holds an event or Hookseal fails.
+        handler's reply; once enqueued, 202, or 200 to a sender that takes nothing else; 401 to an
+        invalid delivery; 413 to one over the limit; 500 if the handler failed; and 503 while
+        another caller holds an event or Hookseal fails.
         """
         namespace, ttl = route.pop("namespace", ""), route.pop("ttl", None)
         lease = route.pop("lease", None)

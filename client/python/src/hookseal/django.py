@@ -39,7 +39,10 @@ def webhook(
 def inbox(
     client: Client, route_for: Callable[..., Route] | None = None, /, **route: Unpack[Route]
 ) -> View:
-    """Returns a view that stores events in the inbox for `Client.work`, and answers 202."""
+    """Returns a view that stores events in the inbox for `Client.work`.
+
+    It answers 202, or 200 to a sender that takes nothing else.
+    """
     return _view(client, None, route_for, route)
 
 

@@ -47,7 +47,10 @@ def webhook(
 def inbox(
     client: AsyncClient, route_for: RouteFor | None = None, /, **route: Unpack[Route]
 ) -> Operation:
-    """Returns a path operation that stores events in the inbox for a worker, and answers 202."""
+    """Returns a path operation that stores events in the inbox for a worker.
+
+    It answers 202, or 200 to a sender that takes nothing else.
+    """
     _http.check_route(route)
 
     async def enqueue(request: fastapi.Request) -> Response:

@@ -12,14 +12,14 @@ module Hookseal
   # have a tolerance, a ttl and a lease.
   module Rack
     # Yields each new event and the Rack environment, and answers 200, or 500 if the block raises.
-    # A Rack response that the block returns is sent, and repeated to a duplicate.
+    # A Rack response that the block returns is sent. Only a 2xx completes the event, and is repeated to a duplicate.
     def self.webhook(client, **route, &handler)
       raise ArgumentError, "give a block that handles the event, or use Hookseal::Rack.inbox" unless handler
 
       App.new(client, route, handler)
     end
 
-    # Stores events in the inbox for Client#work, and answers 202.
+    # Stores events in the inbox for Client#work, and answers 202, or 200 to a sender that takes nothing else.
     def self.inbox(client, **route)
       raise ArgumentError, "the inbox takes no block: give it to Client#work" if block_given?
 
