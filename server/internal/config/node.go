@@ -9,8 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"go.yaml.in/yaml/v3"
+
+	"github.com/hookseal/hookseal/server/internal/scheme"
 )
 
 // document is a config file and the mistakes found in it so far. Reading goes
@@ -146,21 +147,10 @@ func (n node) fields(keys ...string) map[string]node {
 
 // choices suggests the word that was probably meant, or else lists them all.
 func choices(written string, known []string) string {
-	if word := nearest(written, known); word != "" {
+	if word := scheme.Nearest(written, known); word != "" {
 		return "did you mean " + word + "?"
 	}
 	return "use one of " + strings.Join(known, ", ")
-}
-
-func nearest(written string, known []string) string {
-	for distance := range 3 {
-		for _, word := range known {
-			if len(word) > 2*distance && levenshtein.ComputeDistance(strings.ToLower(written), word) == distance {
-				return word
-			}
-		}
-	}
-	return ""
 }
 
 // items returns the values of a list. A lone value is a list of one.
@@ -192,6 +182,6 @@ func (n node) text() string {
 // hasAny reports whether n is a mapping with one of the keys, or a near miss of one.
 func (n node) hasAny(keys ...string) bool {
 	return !n.empty() && n.value.Kind == yaml.MappingNode && slices.ContainsFunc(n.entries(), func(entry node) bool {
-		return nearest(entry.key, keys) != ""
+		return scheme.Nearest(entry.key, keys) != ""
 	})
 }

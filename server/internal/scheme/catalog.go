@@ -148,22 +148,28 @@ func invalidProvider(id, problem string) error {
 
 // suggest returns " (did you mean …?)" if one of names is close to the word.
 func suggest(word string, names []string) string {
-	if word == "" || len(word) > 64 {
+	if name := Nearest(word, names); name != "" {
+		return fmt.Sprintf(" (did you mean %q?)", name)
+	}
+	return ""
+}
+
+// Nearest returns the name that a misspelt or shortened word probably means, or "".
+func Nearest(word string, names []string) string {
+	if len(word) > 64 {
 		return ""
 	}
 	word = strings.ToLower(word)
-	best, nearest := "", len(word)/3+2
+	best, least := "", max(3, len(word)/3+1)
 	for _, name := range names {
 		distance := levenshtein.ComputeDistance(word, name)
 		if len(word) >= 3 && strings.Contains(name, word) {
 			distance = min(distance, 1)
 		}
-		if distance < nearest {
-			best, nearest = name, distance
+		// Any short word is a few edits from a short name.
+		if distance < least && 2*distance < len(name) {
+			best, least = name, distance
 		}
 	}
-	if best == "" {
-		return ""
-	}
-	return fmt.Sprintf(" (did you mean %q?)", best)
+	return best
 }

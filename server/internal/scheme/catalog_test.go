@@ -138,3 +138,15 @@ func TestDefinitionsRefused(t *testing.T) {
 	_, err := define("stripe: {like: github}")
 	expectFault(t, err, fault.InvalidArgument, "taken")
 }
+
+func TestNearest(t *testing.T) {
+	names := []string{"id", "ttl", "stripe", "standard-webhooks", "signature_header"}
+	for word, want := range (strs{
+		"TTL": "ttl", "tll": "ttl", "strpie": "stripe", "standard": "standard-webhooks", "sig_nature-hedr": "signature_header",
+		"": "", "in": "", "url": "", "paypal": "",
+	}) {
+		if got := scheme.Nearest(word, names); got != want {
+			t.Errorf("%q: got %q, want %q", word, got, want)
+		}
+	}
+}
