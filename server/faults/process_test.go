@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookseal/hookseal/server/internal/testenv"
 )
 
 // process is a child that ends with the test at the latest.
@@ -24,7 +26,7 @@ func spawn(t *testing.T, env []string, argv ...string) *process {
 	p := &process{cmd: exec.Command(argv[0], argv[1:]...), exited: make(chan struct{})}
 	p.cmd.Env = append(p.cmd.Environ(), env...)
 	p.cmd.Stdout, p.cmd.Stderr = p, p
-	p.cmd.SysProcAttr = dieWithParent()
+	p.cmd.SysProcAttr = testenv.DieWithParent()
 	require.NoError(t, p.cmd.Start())
 	go func() {
 		_ = p.cmd.Wait() // wait reports the status

@@ -1,4 +1,4 @@
-// Package testenv finds the programs that tests run.
+// Package testenv finds the programs that tests run, and keeps them from outliving the tests.
 package testenv
 
 import (

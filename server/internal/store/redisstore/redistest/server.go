@@ -106,7 +106,7 @@ func (s *Server) Signal(signal os.Signal) {
 func (s *Server) Restart() {
 	s.t.Helper()
 	process, exited := exec.Command(s.program, s.process.Args[1:]...), make(chan struct{})
-	process.Dir, process.SysProcAttr = s.dir, dieWithParent()
+	process.Dir, process.SysProcAttr = s.dir, testenv.DieWithParent()
 	if err := process.Start(); err != nil {
 		s.t.Fatal(err)
 	}
