@@ -44,6 +44,9 @@ const (
 	ShuttingDown     Reason = "SHUTTING_DOWN"
 )
 
+// Internal is a failure that the server did not foresee. Its cause is in the log.
+const Internal Reason = "INTERNAL"
+
 // Error is a failure that may be shown to the caller.
 type Error struct {
 	Reason Reason

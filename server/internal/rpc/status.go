@@ -42,9 +42,12 @@ func (e statusError) GRPCStatus() *status.Status { return e.status }
 func (e statusError) Unwrap() error              { return e.error }
 
 func toStatus(err error) error {
-	if f, ok := errors.AsType[*fault.Error](err); ok {
-		s, _ := status.New(codeOf(f.Reason), f.Message).WithDetails(&errdetails.ErrorInfo{Reason: string(f.Reason), Domain: "hookseal"})
-		return statusError{err, s}
+	withReason := func(code codes.Code, reason fault.Reason, message string) *status.Status {
+		s, _ := status.New(code, message).WithDetails(&errdetails.ErrorInfo{Reason: string(reason), Domain: "hookseal"})
+		return s
+	}
+	if f, ok := errors.AsType[*fault.Error](err); ok && f.Reason != fault.Internal {
+		return statusError{err, withReason(codeOf(f.Reason), f.Reason, f.Message)}
 	}
 	if _, ok := status.FromError(err); ok { // nil too
 		return err
@@ -52,7 +55,11 @@ func toStatus(err error) error {
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
 		return status.FromContextError(err).Err()
 	}
-	return statusError{err, status.New(codes.Internal, "something went wrong inside Hookseal: see the server's log")}
+	// Without a reason, a client would take this for a broken connection.
+	return statusError{
+		fault.Wrap(err, fault.Internal, "internal error"),
+		withReason(codes.Internal, fault.Internal, "something went wrong inside Hookseal: see the server's log"),
+	}
 }
 
 func unaryStatus(ctx context.Context, req any, _ *grpc.UnaryServerInfo, next grpc.UnaryHandler) (any, error) {
