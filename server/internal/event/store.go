@@ -2,6 +2,7 @@ package event
 
 import (
 	"context"
+	"strings"
 	"time"
 )
 
@@ -43,6 +44,12 @@ type Rule func(i int, record []byte, now time.Time) (*Row, error)
 
 // Key names an event. A store takes both parts as arbitrary bytes.
 type Key struct{ Namespace, ID string }
+
+// Family is "billing" for the namespaces "billing" and "billing/eu".
+func Family(namespace string) string {
+	name, _, _ := strings.Cut(namespace, "/")
+	return name
+}
 
 // Row is what a store keeps under a key. The zero Row deletes it.
 type Row struct {

@@ -80,8 +80,7 @@ type endpoints struct {
 func (o *Observer) seriesOf(name string) *series { return o.current().of(name) }
 
 func (e *endpoints) of(name string) *series {
-	owner, _, _ := strings.Cut(name, "/")
-	if s := e.named[owner]; s != nil {
+	if s := e.named[event.Family(name)]; s != nil {
 		return s
 	}
 	return e.other

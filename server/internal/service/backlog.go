@@ -28,7 +28,7 @@ func (b *backlogs) of(ctx context.Context, store event.Store, namespace string) 
 		return event.Counts{}, err
 	}
 	own, err := store.Count(ctx, namespace)
-	return c.families[family(namespace)].Plus(c.inboxes[namespace], -1).Plus(own, 1), err
+	return c.families[event.Family(namespace)].Plus(c.inboxes[namespace], -1).Plus(own, 1), err
 }
 
 func (b *backlogs) census(ctx context.Context, store event.Store) (*census, error) {
@@ -46,7 +46,7 @@ func (b *backlogs) census(ctx context.Context, store event.Store) (*census, erro
 	}
 	next := &census{at: time.Now(), inboxes: inboxes, families: map[string]event.Counts{}}
 	for namespace, counts := range inboxes {
-		next.families[family(namespace)] = next.families[family(namespace)].Plus(counts, 1)
+		next.families[event.Family(namespace)] = next.families[event.Family(namespace)].Plus(counts, 1)
 	}
 	b.last.Store(next)
 	return next, nil

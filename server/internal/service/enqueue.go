@@ -51,7 +51,7 @@ func (s *Service) enqueue(ctx context.Context, in *intake, token event.Token) ([
 		if most := in.endpoint.Backlog; backlog.Events() >= most.Events || backlog.Bytes >= most.Bytes {
 			return nil, fault.New(fault.BacklogFull,
 				"the inbox %q is full, with %d events in %d bytes: add workers, discard dead letters, or raise backlog in the config",
-				family(in.namespace), backlog.Events(), backlog.Bytes)
+				event.Family(in.namespace), backlog.Events(), backlog.Bytes)
 		}
 		e := in.result.Events[i]
 		return (&pb.Event{

@@ -9,6 +9,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/admit"
 	"github.com/hookseal/hookseal/server/internal/auth"
 	"github.com/hookseal/hookseal/server/internal/event"
+	"github.com/hookseal/hookseal/server/internal/limit"
 )
 
 var eventStates = [...]pb.EventState{
@@ -81,6 +82,18 @@ func size(key event.Key, r *event.Record, withPayload bool) int {
 		n += r.Inbox.Size
 	}
 	return n
+}
+
+// replyRoom fills a reply in order. The first event always fits.
+type replyRoom struct {
+	used int
+	full bool
+}
+
+func (r *replyRoom) take(size int) bool {
+	r.full = r.full || r.used > 0 && r.used+size > limit.Reply
+	r.used += size
+	return !r.full
 }
 
 // addPayloads completes the views, and says of each whether it could. A payload

@@ -68,18 +68,12 @@ func (s *Service) takeIn(ctx context.Context, req intakeRequest, token string) (
 // they could use up the IDs of its events to come.
 func intakeNamespace(cfg *config.Config, namespace, endpoint string) (string, error) {
 	namespace = cmp.Or(namespace, endpoint)
-	if owner := family(namespace); owner != endpoint && cfg.Endpoints[owner] != nil {
+	if owner := event.Family(namespace); owner != endpoint && cfg.Endpoints[owner] != nil {
 		return "", fault.New(fault.NamespaceReserved,
 			"namespace %.64q takes deliveries from endpoint %q only: use that endpoint, or another namespace", namespace, owner)
 	}
 	// A store may keep the name, which must not keep its whole request alive.
 	return strings.Clone(namespace), checkNamespace(namespace)
-}
-
-// family is "billing" for both "billing" and "billing/eu".
-func family(namespace string) string {
-	name, _, _ := strings.Cut(namespace, "/")
-	return name
 }
 
 // nameEvents fills in the keys of events whose ID is missing or unsigned.
@@ -113,25 +107,5 @@ func (s *Service) nameEvents(ctx context.Context, in intake, token string) error
 	return event.Update(ctx, s.opts.Store, pins, func(i int, r *event.Record, now time.Time) error {
 		in.keys[i].ID = r.Pin(sent[i].ID, cmp.Or(replayable(in.endpoint), in.ttl), now)
 		return nil
-	})
-}
-
-// updateOnce is event.Update for keys that may repeat: change sees only the
-// first of each.
-func (s *Service) updateOnce(ctx context.Context, keys []event.Key, change func(int, *event.Record, time.Time) error) error {
-	if len(keys) == 1 {
-		return event.Update(ctx, s.opts.Store, keys, change)
-	}
-	var distinct []event.Key
-	var positions []int
-	seen := make(map[event.Key]bool, len(keys))
-	for i, key := range keys {
-		if !seen[key] {
-			seen[key] = true
-			distinct, positions = append(distinct, key), append(positions, i)
-		}
-	}
-	return event.Update(ctx, s.opts.Store, distinct, func(i int, r *event.Record, now time.Time) error {
-		return change(positions[i], r, now)
 	})
 }

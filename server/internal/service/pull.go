@@ -172,15 +172,3 @@ func (s *Service) giveBack(ctx context.Context, deliveries []*pb.Delivery, relea
 		return nil
 	})
 }
-
-// replyRoom fills a reply in order. The first event always fits.
-type replyRoom struct {
-	used int
-	full bool
-}
-
-func (r *replyRoom) take(size int) bool {
-	r.full = r.full || r.used > 0 && r.used+size > limit.Reply
-	r.used += size
-	return !r.full
-}

@@ -73,6 +73,26 @@ func (s *Service) change(ctx context.Context, namespace, id string, rule func(*e
 	})
 }
 
+// updateOnce is event.Update for keys that may repeat: change sees only the
+// first of each.
+func (s *Service) updateOnce(ctx context.Context, keys []event.Key, change func(int, *event.Record, time.Time) error) error {
+	if len(keys) == 1 {
+		return event.Update(ctx, s.opts.Store, keys, change)
+	}
+	var distinct []event.Key
+	var positions []int
+	seen := make(map[event.Key]bool, len(keys))
+	for i, key := range keys {
+		if !seen[key] {
+			seen[key] = true
+			distinct, positions = append(distinct, key), append(positions, i)
+		}
+	}
+	return event.Update(ctx, s.opts.Store, distinct, func(i int, r *event.Record, now time.Time) error {
+		return change(positions[i], r, now)
+	})
+}
+
 type unobserved struct{}
 
 func (unobserved) Verified(context.Context, string, *pb.VerifyRequest, *pb.VerifyResponse) {}
