@@ -165,7 +165,7 @@ type Receipt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The sender's ID, or one that the server derived.
 	EventId string `protobuf:"bytes,1,opt,name=event_id,json=eventId,proto3" json:"event_id,omitempty"`
-	// Already completed or in the inbox. Either way the receiver may answer 202.
+	// Already completed or in the inbox. Either way the delivery may be acknowledged.
 	Duplicate     bool `protobuf:"varint,2,opt,name=duplicate,proto3" json:"duplicate,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

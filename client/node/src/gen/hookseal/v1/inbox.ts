@@ -58,7 +58,7 @@ export interface EnqueueResponse {
 export interface Receipt {
   /** The sender's ID, or one that the server derived. */
   eventId: string;
-  /** Already completed or in the inbox. Either way the receiver may answer 202. */
+  /** Already completed or in the inbox. Either way the delivery may be acknowledged. */
   duplicate: boolean;
 }
 
@@ -1119,7 +1119,7 @@ export const DiscardEventsResponse: MessageFns<DiscardEventsResponse> = {
  */
 export type InboxServiceService = typeof InboxServiceService;
 export const InboxServiceService = {
-  /** Verify, de-duplicate and store, in one call. After it the receiver may answer 202. */
+  /** Verify, de-duplicate and store, in one call. After it the receiver may answer with http_status. */
   enqueue: {
     path: "/hookseal.v1.InboxService/Enqueue" as const,
     requestStream: false as const,
@@ -1174,7 +1174,7 @@ export const InboxServiceService = {
 } as const;
 
 export interface InboxServiceServer extends UntypedServiceImplementation {
-  /** Verify, de-duplicate and store, in one call. After it the receiver may answer 202. */
+  /** Verify, de-duplicate and store, in one call. After it the receiver may answer with http_status. */
   enqueue: handleUnaryCall<EnqueueRequest, EnqueueResponse>;
   /** Claims events that are due, waiting for the first if there is none. */
   pull: handleUnaryCall<PullRequest, PullResponse>;
@@ -1187,7 +1187,7 @@ export interface InboxServiceServer extends UntypedServiceImplementation {
 }
 
 export interface InboxServiceClient extends Client {
-  /** Verify, de-duplicate and store, in one call. After it the receiver may answer 202. */
+  /** Verify, de-duplicate and store, in one call. After it the receiver may answer with http_status. */
   enqueue(
     request: EnqueueRequest,
     callback: (error: ServiceError | null, response: EnqueueResponse) => void,
