@@ -67,16 +67,23 @@ func TestCallsOfOneMessageShareNoHeaders(t *testing.T) {
 	}
 }
 
-func TestCallThatIsCutShortIsNotMade(t *testing.T) {
+func TestUndecodableCallIsNotMade(t *testing.T) {
 	f := newFixture(t)
 	stream, err := f.Batch(t.Context())
 	require.NoError(t, err)
-	call := claimCall("a")
-	call.ProtoReflect().SetUnknown([]byte{0x7a, 9}) // promises nine more bytes
-	require.NoError(t, stream.Send(&pb.BatchRequest{Calls: []*pb.Call{call}}))
-	for err == nil {
-		_, err = stream.Recv()
-	}
+	cutShort := []byte{0x7a, 9} // promises nine more bytes
+
+	bad := claimCall("a")
+	bad.GetClaimEvent().ProtoReflect().SetUnknown(cutShort)
+	outcomes := exchange(t, stream, claimCall("b"), bad)
+	require.Equal(t, claimed, outcomes[0].GetClaimEvent().GetStatus())
+	require.Equal(t, "INVALID_ARGUMENT", outcomes[1].GetFailure().GetReason())
+
+	nameless := claimCall("a") // its ID cannot be trusted, so only the stream can fail
+	nameless.ProtoReflect().SetUnknown(cutShort)
+	require.NoError(t, stream.Send(&pb.BatchRequest{Calls: []*pb.Call{nameless}}))
+	require.NoError(t, stream.CloseSend())
+	_, err = stream.Recv()
 	requireFailure(t, err, codes.InvalidArgument, "INVALID_ARGUMENT")
 	require.Equal(t, claimed, f.claim("ns", "a", time.Minute).GetStatus())
 }

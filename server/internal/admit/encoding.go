@@ -85,20 +85,22 @@ func countFields(wire []byte, message protoreflect.MessageDescriptor) (count int
 	return count
 }
 
-// eachField visits a message's fields until visit returns false, and reports
-// whether it met none that is malformed. A field that is a number has no value.
+// eachField visits a message's fields. It returns false at one that is malformed, or that visit refuses.
 func eachField(wire []byte, visit func(number protowire.Number, value []byte) bool) bool {
-	for more := true; more && len(wire) > 0; {
+	for len(wire) > 0 {
 		number, kind, size := protowire.ConsumeField(wire)
 		if size < 0 {
 			return false
 		}
-		var value []byte
+		_, _, tag := protowire.ConsumeTag(wire)
+		value := wire[tag:size]
 		if kind == protowire.BytesType {
-			_, _, tag := protowire.ConsumeTag(wire)
-			value, _ = protowire.ConsumeBytes(wire[tag:])
+			value, _ = protowire.ConsumeBytes(value)
 		}
-		more, wire = visit(number, value), wire[size:]
+		if !visit(number, value) {
+			return false
+		}
+		wire = wire[size:]
 	}
 	return true
 }

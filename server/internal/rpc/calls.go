@@ -7,6 +7,7 @@ import (
 	"google.golang.org/grpc"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server/internal/admit"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/service"
 )
@@ -62,8 +63,12 @@ func (f method[Req, Resp]) into(ctx context.Context, m *made, req Req) Resp {
 
 var errUnknownCall = fault.New(fault.InvalidArgument, "the call holds no request that this server knows: set one, or upgrade the server")
 
-func (c *calls) make(ctx context.Context, call *pb.Call) (m made) {
-	out := &pb.Outcome{Id: call.GetId()}
+func (c *calls) make(ctx context.Context, decoder *admit.Decoder, encoded admit.Call) (m made) {
+	out := &pb.Outcome{Id: encoded.ID}
+	call, err := decoder.Decode(encoded)
+	if err != nil {
+		return made{outcome: out, err: toStatus(err)}
+	}
 	switch req := call.GetRequest().(type) {
 	case *pb.Call_Verify:
 		out.Response = &pb.Outcome_Verify{Verify: c.verify.into(ctx, &m, req.Verify)}

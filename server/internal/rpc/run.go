@@ -39,7 +39,7 @@ func (r *run) Hold(c turn.Commit) { r.commit = c }
 // Pass implements turn.Turn.
 func (r *run) Pass() {
 	if len(r.toMake)+len(r.ready)+len(r.held) > 0 {
-		r.batch.server.workers.start(new(*r))
+		r.batch.server.workers.start(&run{batch: r.batch, message: r.message, toMake: r.toMake, ready: r.ready, held: r.held})
 		r.toMake, r.ready, r.held = nil, nil, nil
 	}
 }
@@ -48,27 +48,27 @@ func (r *run) run() {
 	ctx := turn.With(r.batch.stream.Context(), r)
 	var decoder admit.Decoder
 	for len(r.toMake) > 0 {
-		call, err := decoder.Decode(r.toMake[0])
-		if err != nil {
-			r.batch.end(err)
-			call = &pb.Call{} // which is refused
-		}
+		call := r.toMake[0]
+		r.toMake[0] = admit.Call{} // or a large message would be kept beside its decoded copy
 		r.toMake, r.commit = r.toMake[1:], nil
-		m, list := r.batch.server.calls.make(ctx, call), &r.ready
+		m, list := r.batch.server.calls.make(ctx, &decoder, call), &r.ready
 		if m.commit = r.commit; m.commit != nil {
 			list = &r.held
 		}
 		*list = append(slices.Grow(*list, 1+len(r.toMake)), m)
 	}
-	for _, rest := range [][]made{r.ready, r.held} {
-		for len(rest) > 0 {
-			n := 1
-			for n < len(rest) && rest[n].commit == rest[0].commit {
-				n++
-			}
-			r.answer(ctx, rest[:n])
-			rest = rest[n:]
+	r.answerAll(ctx, r.ready)
+	r.answerAll(ctx, r.held)
+}
+
+func (r *run) answerAll(ctx context.Context, calls []made) {
+	for len(calls) > 0 {
+		n := 1
+		for n < len(calls) && calls[n].commit == calls[0].commit {
+			n++
 		}
+		r.answer(ctx, calls[:n])
+		calls = calls[n:]
 	}
 }
 
