@@ -20,6 +20,7 @@ var rigs = []struct{ file, old, rigged string }{
 	{"store/badgerstore/store.go", "WithSyncWrites(true)", `WithSyncWrites(!planted("no sync"))`},
 	{"turn/turn.go", "t.Hold(c)", `if planted("no hold") { go c.Wait(ctx) } else { t.Hold(c) }`},
 	{"store/badgerstore/locks.go", "if freed == nil {\n\t\t\treturn nil", `if freed == nil || planted("no wait for another's sync") { return nil`},
+	{"store/badgerstore/recent.go", "return r.find(h)", `s, ok = r.find(h); return s, ok && !planted("no wait for another's sync")`},
 	{"store/badgerstore/filter.go", "b.add(writes[i].hash)", `if !planted("forgetful filter") || writes[i].hash[15]%4 != 0 || writes[i].to.lane != 0 { b.add(writes[i].hash) }`},
 	{"event/claim.go", "r.Owner != token {", `r.Owner != token && !(planted("no token check") && r.State == Processing) {`},
 	{"store/badgerstore/update.go", "time.Now()", "time.Now().Add(skew())"},

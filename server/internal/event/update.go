@@ -9,6 +9,9 @@ import (
 // Update calls change on the record of each key as it stands now, and stores
 // what that leaves. A change that alters nothing writes nothing. Like a Rule,
 // change may be called again for a key, and then the last call counts.
+//
+// In a packed call it may return before the write is durable. The answer still
+// waits, but nothing else that follows may rely on the write.
 func Update(ctx context.Context, s Store, keys []Key, change func(i int, r *Record, now time.Time) error) error {
 	return s.Update(ctx, keys, func(i int, stored []byte, now time.Time) (*Row, error) {
 		r, err := decode(stored)

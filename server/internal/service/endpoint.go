@@ -14,6 +14,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/limit"
 	"github.com/hookseal/hookseal/server/internal/scheme"
+	"github.com/hookseal/hookseal/server/internal/turn"
 )
 
 // keySource is how VerifyRequest and SignRequest say which secrets to use.
@@ -26,10 +27,10 @@ type keySource interface {
 
 // endpoint returns the configured endpoint that src names, or a nameless one
 // made from its inline secrets.
-func (s *Service) endpoint(cfg *config.Config, src keySource, tolerance time.Duration) (*config.Endpoint, error) {
+func (s *Service) endpoint(ctx context.Context, cfg *config.Config, src keySource, tolerance time.Duration) (*config.Endpoint, error) {
 	name := src.GetEndpoint()
 	if name == "" {
-		return s.inlineEndpoint(cfg, src, tolerance)
+		return s.inlineEndpoint(ctx, cfg, src, tolerance)
 	}
 	if src.GetProvider() != "" || len(src.GetSecrets()) > 0 || len(src.GetOptions()) > 0 {
 		return nil, invalid("an endpoint brings its own provider, secrets and options: leave those out, or leave endpoint out")
@@ -41,7 +42,7 @@ func (s *Service) endpoint(cfg *config.Config, src keySource, tolerance time.Dur
 		"there is no endpoint %.64q: add it under endpoints in the server's config, or give provider and secrets instead", name)
 }
 
-func (s *Service) inlineEndpoint(cfg *config.Config, src keySource, tolerance time.Duration) (*config.Endpoint, error) {
+func (s *Service) inlineEndpoint(ctx context.Context, cfg *config.Config, src keySource, tolerance time.Duration) (*config.Endpoint, error) {
 	if src.GetProvider() == "" {
 		return nil, invalid("give an endpoint, or a provider and its secrets")
 	}
@@ -59,6 +60,9 @@ func (s *Service) inlineEndpoint(cfg *config.Config, src keySource, tolerance ti
 	for i, text := range src.GetSecrets() {
 		if !utf8.ValidString(text) {
 			return nil, notText("a secret")
+		}
+		if len(text) > 256 { // a key, which is slow to parse
+			turn.Pass(ctx)
 		}
 		settings.Secrets = append(settings.Secrets, scheme.NewSecret(strconv.Itoa(i+1), text, time.Time{}))
 	}

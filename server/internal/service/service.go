@@ -33,6 +33,7 @@ type Options struct {
 }
 
 // Observer is told what happened, for metrics and logs. It must not block.
+// It may hear of a write whose commit then fails, which stops the store.
 type Observer interface {
 	// Verified is told of each verdict.
 	Verified(ctx context.Context, provider string, req *pb.VerifyRequest, verdict *pb.VerifyResponse)

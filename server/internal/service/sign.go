@@ -23,7 +23,7 @@ func (s *Service) Sign(ctx context.Context, req *pb.SignRequest) (*pb.SignRespon
 	if err != nil {
 		return nil, err
 	}
-	endpoint, err := s.endpoint(s.opts.Config(), req, 0)
+	endpoint, err := s.endpoint(ctx, s.opts.Config(), req, 0)
 	if err != nil {
 		return nil, err
 	}

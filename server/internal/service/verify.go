@@ -42,7 +42,7 @@ func (s *Service) verify(ctx context.Context, cfg *config.Config, req *pb.Verify
 	if d.request, err = checkRequest(req); err != nil {
 		return d, err
 	}
-	if d.endpoint, err = s.endpoint(cfg, req, clock.Tolerance); err != nil {
+	if d.endpoint, err = s.endpoint(ctx, cfg, req, clock.Tolerance); err != nil {
 		return d, err
 	}
 	passIfCostly(ctx, d.endpoint, d.request)

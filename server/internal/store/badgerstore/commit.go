@@ -164,7 +164,8 @@ func (s *Store) persist(writes []write, counts map[string]event.Counts) error {
 	if err := errors.Join(addCounts(txn, counts), txn.Set(versionKey, nil)); err != nil {
 		return err
 	}
-	defer s.valueLog.spare(writes)()
+	restore := s.valueLog.spare(writes)
+	defer restore()
 	if err := txn.CommitAt(version, nil); err != nil {
 		return err
 	}

@@ -87,6 +87,12 @@ func (s *Store) open(dir string) (err error) {
 	if s.db, err = badger.OpenManaged(badgerOptions(dir).WithLogger(logger{s})); err != nil {
 		return err
 	}
+	// Badger has made a value log, which no commit syncs until one has a large value.
+	for _, path := range append(filesOf(dir, ".vlog"), dir) {
+		if err := syncPath(path); err != nil {
+			return err
+		}
+	}
 	if err := s.load(); err != nil {
 		return err
 	}
@@ -118,9 +124,6 @@ func badgerOptions(dir string) badger.Options {
 		WithMemTableSize(memTableSize).
 		WithNumMemtables(3).
 		WithNumCompactors(2).
-		// Hashed keys make each of these tables overlap all of the level below, so merge them seldom.
-		WithNumLevelZeroTables(10).
-		WithNumLevelZeroTablesStall(20).
 		// Hashed keys do not compress, and the page cache already holds the tables.
 		WithCompression(options.None).
 		WithBlockCacheSize(0).

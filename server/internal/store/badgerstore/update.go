@@ -18,17 +18,20 @@ func (s *Store) Update(ctx context.Context, keys []event.Key, rule event.Rule) e
 		turn.Pass(ctx)
 	}
 	var last *batch
+	abandoned := true
+	defer func() {
+		if abandoned && last != nil {
+			s.queue.flush() // since nobody will wait for those writes
+		}
+	}()
 	for i, key := range keys {
 		b, err := s.update(ctx, key, i, rule)
 		if err != nil {
-			if last != nil {
-				s.queue.flush() // nobody will wait for those writes
-			}
 			return err
 		}
 		last = cmp.Or(b, last)
 	}
-	if last == nil {
+	if abandoned = false; last == nil {
 		return nil
 	}
 	// Batches commit in order and one failure fails the rest, so the last speaks for all.
