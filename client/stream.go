@@ -54,7 +54,8 @@ func (s *stream) add(w *waiter) bool {
 	}
 	s.waiting[w.id] = w
 	s.wakeBy(w.deadline)
-	if s.unsent = append(s.unsent, w.id); len(s.unsent) == 1 && s.waking.Load() == 0 || len(s.unsent) == worthSending {
+	s.unsent = append(s.unsent, w.id)
+	if alone := len(s.unsent) == 1 && s.waking.Load() == 0; alone || len(s.unsent) == worthSending {
 		nudge(s.wake)
 	}
 	return true

@@ -32,7 +32,7 @@ func (s *stream) watch() {
 func (s *stream) wakeBy(deadline time.Time) {
 	if s.alarmAt.IsZero() || deadline.Before(s.alarmAt) {
 		s.alarmAt = deadline
-		s.alarm.Reset(time.Until(deadline))
+		s.alarm.Reset(max(time.Until(deadline), time.Millisecond)) // each ring looks at every call
 	}
 }
 

@@ -35,13 +35,13 @@ func (c *Client) Work(ctx context.Context, w Worker, handle HandlerFunc) error {
 		return misconfigured("the worker's concurrency is %d: give a positive one", w.Concurrency)
 	}
 	w.Lease = leaseOrDefault(w.Lease)
-	busy := make(chan struct{}, cmp.Or(w.Concurrency, 8))
-	settling := make(chan struct{}, cap(busy))
+	slots := &slots{size: int64(cmp.Or(w.Concurrency, 8)), changed: make(chan struct{}, 1)}
 	var running sync.WaitGroup
 	defer running.Wait()
 
-	for away := false; awaitRoom(ctx, busy); {
-		deliveries, err := c.pull(w, cap(busy)-len(busy))
+	for away := false; slots.await(ctx, slots.hasRoom); {
+		runtime.Gosched() // slots come free in groups, and one Pull should fill them all
+		deliveries, err := c.pull(w, slots.free())
 		switch {
 		case errors.Is(err, ErrMisconfigured):
 			return err
@@ -54,35 +54,25 @@ func (c *Client) Work(ctx context.Context, w Worker, handle HandlerFunc) error {
 		away = err != nil
 		pulled := time.Now() // the wait hides when the leases began, but it was just before the reply
 		for _, delivery := range deliveries {
-			busy <- struct{}{}
+			if delivery.GetSuspect() { // it may crash the process, and take with it whatever is unfinished
+				slots.await(ctx, slots.settled)
+			}
+			returned, settled := slots.take()
 			unfinished, finish := context.WithCancel(ctx)
 			running.Go(func() {
-				// A handler that has returned frees its slot, so that its completion and the next Pull share a commit.
-				freeSlot := sync.OnceFunc(func() { settling <- struct{}{}; <-busy })
-				defer func() { freeSlot(); <-settling }()
+				defer settled()
 				defer finish()
 				c.work(ctx, delivery, w.Lease, pulled, func(ctx context.Context, event *Event) error {
-					defer freeSlot()
+					defer returned()
 					return handle(ctx, event)
 				})
 			})
 			if delivery.GetSuspect() {
-				sleep(unfinished, w.Lease) // it may crash the process, and take with it whatever else is pulled
+				sleep(unfinished, w.Lease)
 			}
 		}
 	}
 	return nil
-}
-
-// awaitRoom waits until busy is not full, and returns false if ctx has ended.
-func awaitRoom(ctx context.Context, busy chan struct{}) bool {
-	select {
-	case busy <- struct{}{}:
-		<-busy
-		runtime.Gosched() // slots come free in groups, and one Pull should fill them all
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }
 
 // pull makes one attempt, so that a worker can stop promptly during an outage.

@@ -79,8 +79,9 @@ export async function work(context: Context, options: WorkerOptions, handler: Ha
         );
         const pulled = performance.now(); // the wait hides when the leases began, but it was just before the reply
         for (const delivery of deliveries) {
+          // A suspect may crash the process, and take with it whatever is unfinished.
+          while (delivery.suspect && settling > 0) await change();
           const finished = start(delivery, pulled);
-          // A suspect may crash the process, and take with it whatever else is pulled.
           if (delivery.suspect) await within(leaseMs, finished);
         }
         away = false;
