@@ -30,7 +30,7 @@ type options struct {
 func main() {
 	var o options
 	flag.StringVar(&o.rows, "rows", "^compare/", "run the rows whose names match this `regexp`; the groups are compare/, scale/ and wide/")
-	flag.IntVar(&o.rounds, "rounds", 5, "rounds for each side of a row, after a warm-up")
+	flag.IntVar(&o.rounds, "rounds", 9, "rounds for each side of a row, after a warm-up")
 	flag.DurationVar(&o.length, "length", 500*time.Millisecond, "how long a round should take")
 	flag.Float64Var(&o.scale, "scale", 1, "multiply what the stores hold by this `factor`")
 	flag.StringVar(&o.hookseal, "hookseal", "../bin/hookseal", "the `binary` to measure")
