@@ -12,10 +12,6 @@ import (
 	"github.com/hookseal/hookseal/server"
 )
 
-// heapFloor is never touched, so it takes no memory, but the collector counts it
-// and does not run hundreds of times a second on a heap that is otherwise small.
-const heapFloor = 48 << 20
-
 type serveCommand struct {
 	Listen      string     `env:"HOOKSEAL_LISTEN" default:"127.0.0.1:50051" placeholder:"HOST:PORT" help:"Where to answer gRPC, by default ${default}."`
 	AdminListen string     `env:"HOOKSEAL_ADMIN_LISTEN" placeholder:"HOST:PORT" help:"Where to serve /metrics, /healthz and /readyz over HTTP. Off unless given."`
@@ -35,7 +31,7 @@ SIGHUP reloads the config, its secrets and the TLS files, as does any change to 
 }
 
 func (c *serveCommand) Run(ctx context.Context) error {
-	defer runtime.KeepAlive(make([]byte, heapFloor))
+	defer runtime.KeepAlive(paceCollector())
 	var level slog.Level
 	if err := errors.Join(c.Store.resolve(), level.UnmarshalText([]byte(c.LogLevel))); err != nil {
 		return err
