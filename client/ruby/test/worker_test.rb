@@ -55,6 +55,7 @@ class WorkerTest < TestCase
     enqueue("evt_1")
     worker = Child.new({ "HOOKSEAL_ADDRESS" => Server.shared.address }, "ruby", "-I#{ROOT}/lib", "-e", <<~RUBY)
       require "hookseal"
+      trap("INT", "DEFAULT") # a suite started in the background inherits it as ignored
       Hookseal::Client.new(timeout: #{PATIENCE}).work("#{namespace}") { Process.kill("INT", Process.pid) && sleep(0.5) }
     RUBY
     assert_predicate worker.status, :success?, worker.output
