@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookseal/hookseal/server/internal/commit"
+	"github.com/hookseal/hookseal/server/internal/fault"
 )
 
 // replayMark comes between an event's ID and a replay's number in that replay's
@@ -31,10 +32,16 @@ func SplitID(id string) (eventID string, replay uint32) {
 	return eventID, uint32(n)
 }
 
-// Replay is Enqueue for the record of a replay. A finished replay by another run
-// gives up its key, because the numbers start again once history has dropped an event.
+var errReplayActive = fault.New(fault.EventActive,
+	"an earlier replay of an event has the same number and is still in the inbox: call again once it is handled or discarded")
+
+// Replay is Enqueue for the record of a replay. The numbers start again once history has dropped an event, so
+// another run's replay may have the key. A finished one gives it up, and one that is still in the inbox is an error.
 func (r *Record) Replay(e Enqueue, now time.Time) (duplicate bool, err error) {
-	if r.Inbox == nil && r.enqueuer != e.Token {
+	if r.dropIfDamaged(); r.enqueuer != e.Token {
+		if r.Inbox != nil {
+			return false, errReplayActive
+		}
 		*r = Record{}
 	}
 	return r.Enqueue(e, now)

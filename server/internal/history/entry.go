@@ -16,9 +16,6 @@ import (
 	"github.com/hookseal/hookseal/server/internal/timeline"
 )
 
-// MaxReplays is how often one event can be replayed, which keeps its entry small.
-const MaxReplays = 100
-
 // Entries returns the timeline of a store's entries. Their IDs are the events' own.
 func Entries(store event.Store) timeline.Timeline {
 	return timeline.Timeline{Store: store, Prefix: "\x00history/", Grouped: true, Overhead: 256}
@@ -56,6 +53,7 @@ type Copy struct {
 
 // Replay is one run's copies of an event.
 type Replay struct {
+	// Run is zero for a replay from before history dropped the event, which a later run has found in an inbox.
 	Run       event.Token
 	KeepUntil time.Time
 	Copies    []Copy
@@ -106,28 +104,6 @@ func Erase(stored []byte) *event.Row {
 	placeholder := []byte{0} // A row keeps its payload unless it is given another.
 	e.Erased, e.Size = true, len(placeholder)
 	return e.row(placeholder)
-}
-
-// AddReplay is the rule that gives a replay the entry's next number. If the replay's run has a number
-// already, it returns that one, with the copies that were planned then. It returns 0 if the entry can take no replay.
-func AddReplay(stored []byte, replay Replay) (_ *event.Row, number uint32, _ []Copy) {
-	e := decodeEntry(stored)
-	if e == nil || e.Erased {
-		return nil, 0, nil
-	}
-	if number := e.ReplayBy(replay.Run); number > 0 {
-		return nil, number, e.Replays[number-1].Copies
-	}
-	if len(e.Replays) >= MaxReplays {
-		return nil, 0, nil
-	}
-	e.Replays = append(e.Replays, replay)
-	return e.row(nil), uint32(len(e.Replays)), replay.Copies
-}
-
-// ReplayBy returns the number of a run's replay of the event, or 0 if it has none.
-func (e *Entry) ReplayBy(run event.Token) uint32 {
-	return uint32(1 + slices.IndexFunc(e.Replays, func(r Replay) bool { return r.Run == run }))
 }
 
 func (e *Entry) row(payload []byte) *event.Row {

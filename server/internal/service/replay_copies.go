@@ -30,12 +30,8 @@ type replayer struct {
 
 // replay is one event on its way back into some inboxes.
 type replay struct {
-	*history.Event
-	read    reader
-	planned []history.Copy
-	// These are set once the entry has noted the replay. They stay zero if it could not.
-	number uint32
-	copies []history.Copy
+	history.Plan
+	read reader
 }
 
 // add plans an event's replay, and reports whether the event can have one.
@@ -49,21 +45,21 @@ func (r *replayer) add(ctx context.Context, e *history.Event) (bool, error) {
 	if r.endpoint.Scheme != nil {
 		result.Payload = r.endpoint.Scheme.SignedPayload(request)
 	}
-	next := &replay{Event: e, read: func(source scheme.Source) (string, bool) { return source.Read(request, result, 0) }}
+	next := &replay{Plan: history.Plan{Event: e}, read: func(source scheme.Source) (string, bool) { return source.Read(request, result, 0) }}
 	if number := e.Entry.ReplayBy(r.run.Token()); number > 0 {
-		next.planned = e.Entry.Replays[number-1].Copies // A call that was cut short has planned them.
+		next.Copies = e.Entry.Replays[number-1].Copies // A call that was cut short has planned them.
 	} else if len(e.Entry.Replays) < history.MaxReplays {
-		next.planned = r.copiesOf(next)
+		next.Copies = r.copiesOf(next)
 	}
-	for _, c := range next.planned {
+	for _, c := range next.Copies {
 		if err := r.admit(ctx, c.Namespace, len(e.Payload)); err != nil {
 			return false, err
 		}
 	}
-	if len(next.planned) > 0 {
+	if len(next.Copies) > 0 {
 		r.replays = append(r.replays, next)
 	}
-	return len(next.planned) > 0, nil
+	return len(next.Copies) > 0, nil
 }
 
 // copiesOf returns a copy for each inbox that the run replays an event into.
@@ -131,21 +127,15 @@ func (r *replayer) admit(ctx context.Context, namespace string, size int) error 
 	return err
 }
 
-// store notes each replay in its entry, and then enqueues its copies. It returns how many events that was.
+// store records each replay in its entry, and then enqueues its copies. It returns how many events that was.
 func (r *replayer) store(ctx context.Context) (count uint32, _ error) {
 	s, token := r.service, r.run.Token()
 	keepFor := cmp.Or(r.endpoint.History, config.DefaultHistory) + time.Minute
-	keys := make([]event.Key, len(r.replays))
+	plans := make([]*history.Plan, len(r.replays))
 	for i, e := range r.replays {
-		keys[i] = history.Entries(s.opts.Store).Key(r.endpoint.Name, e.Position.ID)
+		plans[i] = &e.Plan
 	}
-	var noted time.Time
-	err := s.opts.Store.Update(ctx, keys, func(i int, stored []byte, now time.Time) (row *event.Row, _ error) {
-		e := r.replays[i]
-		row, e.number, e.copies = history.AddReplay(stored, history.Replay{Run: token, KeepUntil: now.Add(keepFor), Copies: e.planned})
-		noted = now
-		return row, nil
-	}).Wait(ctx)
+	now, err := history.RecordReplays(ctx, s.opts.Store, token, plans, keepFor)
 	if err != nil {
 		return 0, err
 	}
@@ -153,18 +143,18 @@ func (r *replayer) store(ctx context.Context) (count uint32, _ error) {
 	var writes []write
 	var ordered []order.Key
 	for i, e := range r.replays {
-		count += min(1, e.number)
-		for _, c := range e.copies {
+		count += min(1, e.Number)
+		for _, c := range e.Copies {
 			enqueue := event.Enqueue{
-				Token: token, TTL: ttl(r.endpoint, 0), Retry: r.endpoint.Retry, Type: e.Entry.Type, Payload: e.Payload, KeepUntil: noted.Add(keepFor),
+				Token: token, TTL: ttl(r.endpoint, 0), Retry: r.endpoint.Retry, Type: e.Entry.Type, Payload: e.Payload, KeepUntil: now.Add(keepFor),
 			}
 			if sub := s.endpoints.Subscription(c.Namespace); sub != nil {
-				enqueue.Retry, enqueue.Order = sub.Retry, s.joinOrder(sub, e.read, noted)
+				enqueue.Retry, enqueue.Order = sub.Retry, s.joinOrder(sub, e.read, now)
 			}
 			if enqueue.Order.Key != "" {
 				ordered = append(ordered, order.Key{Namespace: c.Namespace, Value: enqueue.Order.Key})
 			}
-			writes = append(writes, e.write(c, enqueue, inOrder(noted, i)))
+			writes = append(writes, e.write(c, enqueue, inOrder(now, i)))
 		}
 	}
 	defer s.sequencer.Changed(ordered...)
@@ -175,7 +165,7 @@ func (r *replayer) store(ctx context.Context) (count uint32, _ error) {
 func (e *replay) write(c history.Copy, enqueue event.Enqueue, due time.Time) write {
 	key, put := event.Key{Namespace: c.Namespace, ID: e.Position.ID}, (*event.Record).Enqueue
 	if !c.Missed {
-		key, put = key.ReplayKey(e.number), (*event.Record).Replay
+		key, put = key.ReplayKey(e.Number), (*event.Record).Replay
 	}
 	return write{key, func(stored []byte, now time.Time) (*event.Row, error) {
 		return event.Apply(stored, now, func(r *event.Record) error {
