@@ -80,28 +80,37 @@ func (s pushInbox) leastTried(ctx context.Context, namespace string) (_ []event.
 	return keys[least : least+1], next, err
 }
 
-// Record implements push.Inbox.
+// Record implements push.Inbox. An event has several outcomes if its lease expired and it was leased again.
 func (s pushInbox) Record(ctx context.Context, outcomes []push.Outcome) error {
-	keys := make([]event.Key, len(outcomes))
+	var keys []event.Key
+	positions := make(map[event.Key][]int, len(outcomes))
 	for i, o := range outcomes {
-		keys[i] = o.Key
-	}
-	ended, err := updateDistinct(ctx, s.Service, keys, func(i int, r *event.Record, now time.Time) (*event.Record, error) {
-		if !r.EndPush(outcomes[i].PushOutcome, now) {
-			return nil, nil
+		if positions[o.Key] == nil {
+			keys = append(keys, o.Key)
 		}
-		return r, nil
+		positions[o.Key] = append(positions[o.Key], i)
+	}
+	applied, states := make([]bool, len(outcomes)), make([]event.State, len(outcomes))
+	_, err := update(ctx, s.Service, keys, func(k int, r *event.Record, now time.Time) (none struct{}, _ error) {
+		for _, i := range positions[keys[k]] {
+			applied[i] = r.EndPush(outcomes[i].PushOutcome, now)
+			states[i] = r.State
+		}
+		return none, nil
 	}).Wait(ctx)
-	for i, r := range ended {
-		switch o := outcomes[i]; {
-		case r == nil || o.Ending == event.PushNotSent:
+	if err != nil {
+		return err
+	}
+	for i, o := range outcomes {
+		switch {
+		case !applied[i] || o.Ending == event.PushNotSent:
 		case o.Ending == event.PushCompleted:
 			s.opts.Observer.Completed(o.Key.Namespace, o.Result.Took)
 		default:
-			s.opts.Observer.Failed(o.Key.Namespace, r.State)
+			s.opts.Observer.Failed(o.Key.Namespace, states[i])
 		}
 	}
-	return err
+	return nil
 }
 
 // isPushed reports whether the namespace is the inbox of a subscription that has a push.
