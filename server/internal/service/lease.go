@@ -57,20 +57,23 @@ func (s *Service) lease(ctx context.Context, call Call, keys []event.Key, want p
 		case v.hasPayload:
 			deliveries = append(deliveries, &pb.Delivery{Event: v.event, ClaimToken: token(i), Suspect: v.record.Suspect()})
 		default:
-			s.giveBack(ctx, keys[i:i+1], func(int) string { return token(i) }, event.Release{Permanent: true, Message: payloadLost})
-			s.opts.Observer.Failed(v.key.Namespace, event.Dead)
+			// The release is refused if the payload is missing only because the event has just left the inbox.
+			if s.giveBack(ctx, keys[i:i+1], func(int) string { return token(i) }, event.Release{Permanent: true, Message: payloadLost}) {
+				s.opts.Observer.Failed(v.key.Namespace, event.Dead)
+			}
 		}
 	}
 	return deliveries, nil
 }
 
-// giveBack releases leases that are not being handed out. If that fails, they expire.
-func (s *Service) giveBack(ctx context.Context, keys []event.Key, token func(i int) string, release event.Release) {
+// giveBack releases leases that are not being handed out, and reports whether it released any. If it fails, they expire.
+func (s *Service) giveBack(ctx context.Context, keys []event.Key, token func(i int) string, release event.Release) bool {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
 	defer cancel()
-	_, _ = update(ctx, s, keys, func(i int, r *event.Record, now time.Time) (none struct{}, _ error) {
+	released, _ := update(ctx, s, keys, func(i int, r *event.Record, now time.Time) (bool, error) {
 		release.Token = event.NewToken(token(i))
-		_, _, _ = r.Release(release, now) // This is refused where the lease was never stored.
-		return none, nil
+		_, _, refusal := r.Release(release, now)
+		return refusal == nil, nil
 	}).Wait(ctx)
+	return slices.Contains(released, true)
 }
