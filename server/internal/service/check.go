@@ -23,6 +23,13 @@ func invalid(format string, args ...any) error {
 	return fault.New(fault.InvalidArgument, format, args...)
 }
 
+// beyondNames refuses a call that reaches one of an endpoint's namespaces which its caller may not use.
+// It does not say which, because the name may be another tenant's.
+func beyondNames(call Call, what, endpoint string) error {
+	return fault.New(fault.PermissionDenied, "%s a namespace that the caller %q may not use: add %q to the caller's names",
+		what, call.Caller.String(), endpoint+"/*")
+}
+
 func checkSize(field string, size, most int) error {
 	if size > most {
 		return invalid("%s is %d bytes long: the limit is %d", field, size, most)

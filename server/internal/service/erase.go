@@ -66,8 +66,7 @@ func (s *Service) eraseEvents(ctx context.Context, call Call, req *pb.EraseEvent
 		for _, o := range e.Outcomes {
 			switch {
 			case !call.Caller.MayUse(o.Namespace):
-				return fault.New(fault.PermissionDenied,
-					"the caller %q may not use %q, which has a copy of an event to erase: add it to the caller's names", call.Caller.Name, o.Namespace)
+				return beyondNames(call, "an event to erase has a copy in", req.GetEndpoint())
 			case o.Record.Active() && !req.GetDiscard() && !req.GetDryRun():
 				return fault.New(fault.EventActive,
 					"event %.64q is still in %q: wait until it is handled, or set discard to erase it unhandled", e.Position.ID, o.Namespace)

@@ -9,7 +9,6 @@ import (
 	"github.com/hookseal/hookseal/server/internal/auth"
 	"github.com/hookseal/hookseal/server/internal/commit"
 	"github.com/hookseal/hookseal/server/internal/event"
-	"github.com/hookseal/hookseal/server/internal/fault"
 )
 
 // GetEvent tells what is known of one event.
@@ -62,8 +61,7 @@ func (s *Service) forgetCopies(ctx context.Context, call Call, req *pb.ForgetEve
 	copies := keysOfCopies(s.endpoints.Get(key.Namespace), []event.Key{key})
 	for _, c := range copies {
 		if !call.Caller.MayUse(c.Namespace) {
-			return commit.Failed[[]bool](fault.New(fault.PermissionDenied,
-				"the caller %q may not use %q, which may have a copy of the event: add it to the caller's names", call.Caller.Name, c.Namespace))
+			return commit.Failed[[]bool](beyondNames(call, "the event may have a copy in", key.Namespace))
 		}
 	}
 	return event.Update(ctx, s.opts.Store, copies, func(_ int, r *event.Record, _ time.Time) (bool, error) { return r.Forget() == nil, nil })

@@ -107,14 +107,14 @@ func (s *Service) readRotation(req *pb.RotateSecretRequest) (r config.Rotation, 
 }
 
 // DeleteEndpoint deletes an endpoint. Its data is purged in the background.
-func (s *Service) DeleteEndpoint(ctx context.Context, _ Call, req *pb.DeleteEndpointRequest) (*pb.DeleteEndpointResponse, error) {
+func (s *Service) DeleteEndpoint(ctx context.Context, call Call, req *pb.DeleteEndpointRequest) (*pb.DeleteEndpointResponse, error) {
 	name := req.GetEndpoint()
 	return &pb.DeleteEndpointResponse{}, s.change(ctx, name, func(old *endpoints.Stored) (again bool, err error) {
 		if old == nil {
 			return false, unknownEndpoint(name)
 		}
 		if !req.GetForce() {
-			if err := s.checkEndpointEmpty(ctx, old); err != nil {
+			if err := s.checkEndpointEmpty(ctx, call, old); err != nil {
 				return false, err
 			}
 		}

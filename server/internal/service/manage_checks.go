@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -45,10 +46,10 @@ func (s *Service) checkChange(ctx context.Context, call Call, old *endpoints.Sto
 			added = append(added, next.Name)
 		}
 	}
-	if err := s.checkEmpty(ctx, added, fault.NameInUse, "namespace %q already holds events: handle or discard them first, or use another name"); err != nil {
+	if err := s.checkEmpty(ctx, call, added, fault.NameInUse, "%s already holds events: handle or discard them first, or use another name"); err != nil {
 		return err
 	}
-	return s.checkEmpty(ctx, removed, fault.NotEmpty, "subscription %q still holds events: let them be handled, or delete the subscription with force")
+	return s.checkEmpty(ctx, call, removed, fault.NotEmpty, "%s still holds events: let them be handled, or delete the subscription with force")
 }
 
 // checkDestinations checks each URL that is new. Whoever sets one gets the events, and so needs the grant to read them.
@@ -92,7 +93,7 @@ func checkConditions(caller *auth.Caller, old *endpoints.Stored, next *config.En
 	return nil
 }
 
-func (s *Service) checkEndpointEmpty(ctx context.Context, e *endpoints.Stored) error {
+func (s *Service) checkEndpointEmpty(ctx context.Context, call Call, e *endpoints.Stored) error {
 	counts, err := s.opts.Store.Counts(ctx) // The census may be seconds old, and a miss here would lose events.
 	if err != nil {
 		return err
@@ -102,7 +103,7 @@ func (s *Service) checkEndpointEmpty(ctx context.Context, e *endpoints.Stored) e
 		namespaces = append(namespaces, e.Name+"/"+name)
 	}
 	namespaces = slices.DeleteFunc(namespaces, s.endpoints.IsBeingPurged)
-	return s.checkEmpty(ctx, namespaces, fault.NotEmpty, "the inbox %q still holds events: let them be handled, or delete the endpoint with force")
+	return s.checkEmpty(ctx, call, namespaces, fault.NotEmpty, "%s still holds events: let them be handled, or delete the endpoint with force")
 }
 
 // inboxesUnder returns an endpoint's own namespace, and those under it that have been counted.
@@ -117,7 +118,7 @@ func inboxesUnder(name string, counts map[string]event.Counts) []string {
 }
 
 // checkEmpty fails with the message for the first namespace that holds an event. It scans, because counts may lag.
-func (s *Service) checkEmpty(ctx context.Context, namespaces []string, reason fault.Reason, message string) error {
+func (s *Service) checkEmpty(ctx context.Context, call Call, namespaces []string, reason fault.Reason, message string) error {
 	for _, namespace := range namespaces {
 		waiting, err := s.opts.Store.Groups(ctx, namespace, event.WaitingLane, "", 1)
 		found := len(waiting) > 0
@@ -129,10 +130,12 @@ func (s *Service) checkEmpty(ctx context.Context, namespaces []string, reason fa
 				found = len(page.Places) > 0
 			}
 		}
-		if found {
-			return fault.New(reason, message, namespace)
-		}
-		if err != nil {
+		switch {
+		case found && call.Caller.MayUse(namespace):
+			return fault.New(reason, message, fmt.Sprintf("the inbox %q", namespace))
+		case found:
+			return fault.New(reason, message, "an inbox outside the caller's names")
+		case err != nil:
 			return err
 		}
 	}

@@ -105,8 +105,7 @@ func (r *replayer) destinations(e *replay) (namespaces []string) {
 // an inbox's backlog, so that it never makes Hookseal refuse a new delivery.
 func (r *replayer) admit(ctx context.Context, namespace string, size int) error {
 	if !r.call.Caller.MayUse(namespace) {
-		return fault.New(fault.PermissionDenied,
-			"the caller %q may not use the inbox %q: add it to the caller's names, or replay to one subscription", r.call.Caller.Name, namespace)
+		return beyondNames(r.call, "the replay would go to", r.endpoint.Name)
 	}
 	if r.dryRun {
 		return nil
