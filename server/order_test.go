@@ -14,6 +14,8 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server"
+	"github.com/hookseal/hookseal/server/servertest"
 )
 
 const ordered = `order_by: "json:customer", retry: {attempts: 1000, base: 1ms, max: 1ms}`
@@ -139,4 +141,36 @@ func TestSkippedEventsThatAreRedrivenTogetherKeepTheirOrder(t *testing.T) {
 			require.NoError(t, f.succeed(f.next(id)))
 		}
 	})
+}
+
+func TestEventsJoinTheBackOfTheirKeyAfterARestartWithAnEarlierClock(t *testing.T) {
+	for joins, join := range map[string]func(*fixture){
+		"new":      func(f *fixture) { f.order("ann", "new") },
+		"redriven": (*fixture).redriveAll,
+		"replayed": func(f *fixture) {
+			f.replay(&pb.ReplayEventsRequest{RunId: "run", Filter: &pb.HistoryFilter{EventIds: []string{"replayed"}}})
+		},
+	} {
+		t.Run(joins, func(t *testing.T) {
+			var ahead atomic.Int64
+			f := fixtureOf(t, servertest.Options{
+				Config: shopWith(`ledger: {order_by: "json:customer", on_dead: skip}`),
+				Adjust: func(o *server.Options) { o.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) } },
+			})
+			f.order("ann", "replayed", "redriven")
+			require.NoError(t, f.succeed(f.next("replayed")))
+			require.NoError(t, f.giveUp(f.next("redriven"), true))
+			ahead.Store(int64(time.Minute))
+			f.order("ann", "a1", "a2")
+			first := f.next("a1")
+
+			ahead.Store(0)
+			f.Restart()
+			join(f)
+			ahead.Store(int64(time.Minute + time.Second))
+			require.NoError(t, f.succeed(first))
+			require.NoError(t, f.succeed(f.next("a2")))
+			f.next(joins)
+		})
+	}
 }

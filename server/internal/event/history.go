@@ -1,12 +1,10 @@
 package event
 
 import (
-	"context"
 	"strconv"
 	"strings"
 	"time"
 
-	"github.com/hookseal/hookseal/server/internal/commit"
 	"github.com/hookseal/hookseal/server/internal/fault"
 )
 
@@ -49,20 +47,6 @@ func (r *Record) Replay(e Enqueue, now time.Time) (duplicate bool, err error) {
 
 // Active reports whether an inbox or a handler holds the event.
 func (r *Record) Active() bool { return r.Inbox != nil || r.State == Processing }
-
-// GetKept is Get for history. It also shows a record whose ID has been forgotten.
-func GetKept(ctx context.Context, s Store, keys []Key) commit.Pending[Snapshot] {
-	return commit.Then(s.Get(ctx, keys), func(stored Records) (_ Snapshot, err error) {
-		records := make([]*Record, len(keys))
-		for i := range records {
-			if records[i], err = decode(stored.Records[i], stored.Now); err != nil {
-				return Snapshot{}, err
-			}
-			records[i].expireLease(stored.Now)
-		}
-		return Snapshot{records, stored.Now}, nil
-	})
-}
 
 // Erase returns the row that keeps a stored record's ID and times, but nothing that a
 // sender or a handler wrote. It completes an active event if discard is set, and otherwise

@@ -16,15 +16,28 @@ type Snapshot struct {
 
 // Get reads the record of each key as it stands now. Changing a record stores nothing.
 func Get(ctx context.Context, s Store, keys []Key) commit.Pending[Snapshot] {
-	return commit.Then(s.Get(ctx, keys), func(stored Records) (Snapshot, error) {
+	return get(ctx, s, keys, func(r *Record, now time.Time) { r.age(now) })
+}
+
+// GetKept is Get for history. It also shows a record whose ID has been forgotten.
+func GetKept(ctx context.Context, s Store, keys []Key) commit.Pending[Snapshot] {
+	return get(ctx, s, keys, func(r *Record, now time.Time) { r.expireLease(now) })
+}
+
+// GetStored reads each record as it was last written. A lease that has run out still shows as held until its
+// expiry is stored, because until then its owner may extend it through a server whose clock is a little behind.
+func GetStored(ctx context.Context, s Store, keys []Key) commit.Pending[Snapshot] {
+	return get(ctx, s, keys, func(*Record, time.Time) {})
+}
+
+func get(ctx context.Context, s Store, keys []Key, age func(*Record, time.Time)) commit.Pending[Snapshot] {
+	return commit.Then(s.Get(ctx, keys), func(stored Records) (_ Snapshot, err error) {
 		records := make([]*Record, len(keys))
 		for i := range records {
-			r, err := decode(stored.Records[i], stored.Now)
-			if err != nil {
+			if records[i], err = decode(stored.Records[i], stored.Now); err != nil {
 				return Snapshot{}, err
 			}
-			r.age(stored.Now)
-			records[i] = r
+			age(records[i], stored.Now)
 		}
 		return Snapshot{records, stored.Now}, nil
 	})

@@ -64,7 +64,7 @@ func (s *Sequencer) readTurns(ctx context.Context, keys []Key) (free, unstarted 
 			given = append(given, t)
 		}
 	}
-	found, err := event.Get(ctx, s.store, keysOf(given, turn.event)).Wait(ctx)
+	found, err := event.GetStored(ctx, s.store, keysOf(given, turn.event)).Wait(ctx)
 	for i, r := range found.Records {
 		switch same := r.Order().Key == given[i].key.Value && r.Order().Joined.Equal(given[i].place.Due); {
 		case same && r.State == event.Waiting:
@@ -81,7 +81,7 @@ func (s *Sequencer) readTurns(ctx context.Context, keys []Key) (free, unstarted 
 func (s *Sequencer) chooseNext(ctx context.Context, free []turn, now time.Time) (chosen []turn, err error) {
 	ranges := make([]event.Range, len(free))
 	for i, t := range free {
-		ranges[i] = event.Range{Namespace: t.key.Namespace, Lane: event.WaitingLane, Group: t.key.Value, Limit: 1}
+		ranges[i] = t.key.firstWaiting()
 	}
 	pages, err := event.ScanAll(ctx, s.store, ranges)
 	for i, page := range pages {

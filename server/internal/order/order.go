@@ -13,7 +13,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/hookseal/hookseal/server/internal/event"
@@ -26,11 +25,14 @@ const retryAfter = 250 * time.Millisecond
 // Key names the events of one inbox that are ordered together.
 type Key struct{ Namespace, Value string }
 
+// firstWaiting is the range that holds the key's earliest waiting event.
+func (k Key) firstWaiting() event.Range {
+	return event.Range{Namespace: k.Namespace, Lane: event.WaitingLane, Group: k.Value, Limit: 1}
+}
+
 // Sequencer passes turns on. The zero Sequencer is not ready: use New.
 type Sequencer struct {
 	store event.Store
-	// lastJoined is the last time that Join gave, in microseconds.
-	lastJoined atomic.Int64
 
 	mu      sync.Mutex
 	changed map[Key]struct{}
@@ -40,17 +42,6 @@ type Sequencer struct {
 // New returns a Sequencer, which does nothing until it is run.
 func New(store event.Store) *Sequencer {
 	return &Sequencer{store: store, changed: map[Key]struct{}{}, wake: make(chan struct{}, 1)}
-}
-
-// Join returns the time at which an event joins its key, given the store's time
-// since the event arrived. Each is later than the last, even if the clock steps back.
-func (s *Sequencer) Join(now time.Time) time.Time {
-	for {
-		last := s.lastJoined.Load()
-		if next := max(last+1, now.UnixMicro()); s.lastJoined.CompareAndSwap(last, next) {
-			return time.UnixMicro(next)
-		}
-	}
 }
 
 // Changed reports that an event has joined a key or ended its turn. It does not block.

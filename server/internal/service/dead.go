@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"slices"
 	"time"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/order"
 )
 
 // RedriveEvents queues dead events again.
@@ -53,8 +53,8 @@ func (s *Service) actOn(ctx context.Context, c choice, act action) (uint32, erro
 	}
 	most := cmp.Or(c.GetLimit(), math.MaxUint32)
 	if c.GetDryRun() {
-		counts, err := s.opts.Store.Counts(ctx)
-		return uint32(min(counts[c.GetNamespace()].Rows[event.DeadLane], int64(most))), err
+		counts, err := s.opts.Store.Count(ctx, c.GetNamespace()).Wait(ctx)
+		return uint32(min(counts.Rows[event.DeadLane], int64(most))), err
 	}
 	return s.actOnDead(ctx, c.GetNamespace(), most, act)
 }
@@ -102,27 +102,24 @@ func (s *Service) actOnDead(ctx context.Context, namespace string, most uint32, 
 }
 
 func (s *Service) actOnKeys(ctx context.Context, keys []event.Key, act action, dryRun bool) (count uint32, err error) {
+	found, err := event.Get(ctx, s.opts.Store, keys).Wait(ctx)
+	if err != nil {
+		return 0, err
+	}
 	if dryRun {
-		slices.SortFunc(keys, func(a, b event.Key) int { return cmp.Compare(a.ID, b.ID) })
-		found, err := event.Get(ctx, s.opts.Store, slices.Compact(keys)).Wait(ctx)
-		for _, r := range found.Records {
-			if act(r, found.Now) {
+		for _, i := range firstOfEach(keys) {
+			if act(found.Records[i], found.Now) {
 				count++
 			}
 		}
-		return count, err
+		return count, nil
 	}
-	// Events that rejoin an ordering key must do so in the order of keys. A store may give them all
-	// one time, or run the change again for some, so each gets its own time on the first run.
-	joined := make([]time.Time, len(keys))
+	rejoinAt, err := s.rejoinTimes(ctx, keys, found)
+	if err != nil {
+		return 0, err
+	}
 	applied, err := updateDistinct(ctx, s, keys, func(i int, r *event.Record, now time.Time) (bool, error) {
-		if joined[i].IsZero() {
-			joined[i] = s.sequencer.Join(now)
-		}
-		if r.Order().SkipDead {
-			now = joined[i]
-		}
-		return act(r, now), nil
+		return act(r, cmp.Or(rejoinAt[i], now)), nil
 	}).Wait(ctx)
 	for _, yes := range applied {
 		if yes {
@@ -130,4 +127,25 @@ func (s *Service) actOnKeys(ctx context.Context, keys []event.Key, act action, d
 		}
 	}
 	return count, err
+}
+
+// rejoinTimes returns when each event that a redrive would put at the back of its ordering key joins
+// it, and the zero time for the others. The events of one key join it in the order of keys.
+func (s *Service) rejoinTimes(ctx context.Context, keys []event.Key, found event.Snapshot) ([]time.Time, error) {
+	var positions []int
+	var orderKeys []order.Key
+	for i, r := range found.Records {
+		if r.Order().SkipDead {
+			positions, orderKeys = append(positions, i), append(orderKeys, order.Key{Namespace: keys[i].Namespace, Value: r.Order().Key})
+		}
+	}
+	joiner, err := order.NewJoiner(s.opts.Store, orderKeys).Wait(ctx)
+	if err != nil {
+		return nil, err
+	}
+	times := make([]time.Time, len(keys))
+	for n, i := range positions {
+		times[i] = joiner.Join(orderKeys[n], found.Now)
+	}
+	return times, nil
 }

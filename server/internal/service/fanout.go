@@ -12,7 +12,6 @@ import (
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/history"
 	"github.com/hookseal/hookseal/server/internal/order"
-	"github.com/hookseal/hookseal/server/internal/scheme"
 )
 
 // fanOut is one delivery on its way to its endpoint's subscriptions. Each event
@@ -25,6 +24,8 @@ type fanOut struct {
 	// full has the refusal of each subscription whose backlog is full.
 	full   map[*config.Subscription]error
 	copies []*eventCopy
+	// joiner is nil unless some copy may be ordered.
+	joiner *order.Joiner
 }
 
 // eventCopy is an event's copy for one subscription.
@@ -55,8 +56,27 @@ func (s *Service) fanOut(ctx context.Context, in *intake, token event.Token, pay
 		if err := f.checkRepeatable(matched); err != nil {
 			return commit.Failed[[]*pb.Receipt](err)
 		}
-		return commit.Then(storeWithHistory(ctx, s, in, payloads, name, f.copyEvent, f.copiesInHistory), f.finish)
+		return commit.Chain(f.newJoiner(), func(joiner *order.Joiner) commit.Pending[[]*pb.Receipt] {
+			f.joiner = joiner
+			return commit.Then(storeWithHistory(ctx, s, in, payloads, name, f.copyEvent, f.copiesInHistory), f.finish)
+		})
 	})
+}
+
+// newJoiner covers the subscriptions that do not match too, because a repeat goes to those that matched the first time.
+func (f *fanOut) newJoiner() commit.Pending[*order.Joiner] {
+	var keys []order.Key
+	for _, sub := range f.endpoint.Subscriptions {
+		for i := 0; i < len(f.keys) && sub.OrderBy != nil; i++ {
+			if key, ordered := orderKey(sub, f.reader(i)); ordered {
+				keys = append(keys, key)
+			}
+		}
+	}
+	if keys == nil {
+		return commit.Ready[*order.Joiner](nil, nil)
+	}
+	return order.NewJoiner(f.service.opts.Store, keys)
 }
 
 // keysOfCopies returns the keys that some events of one namespace have in an endpoint's first subscription, then
@@ -71,23 +91,6 @@ func keysOfCopies(e *config.Endpoint, keys []event.Key) (copies []event.Key) {
 		}
 	}
 	return copies
-}
-
-// reader reads one event's values.
-type reader = func(scheme.Source) (value string, found bool)
-
-func (in *intake) reader(i int) reader {
-	return func(source scheme.Source) (string, bool) { return source.Read(in.request, &in.result, i) }
-}
-
-// joinOrder returns an event's place at the back of its ordering key, or the zero Order if it has none.
-func (s *Service) joinOrder(sub *config.Subscription, read reader, now time.Time) event.Order {
-	if sub.OrderBy != nil {
-		if value, _ := read(*sub.OrderBy); value != "" {
-			return event.Order{Key: event.OrderKey(value), Joined: s.sequencer.Join(now), SkipDead: sub.SkipDead}
-		}
-	}
-	return event.Order{}
 }
 
 // matches names the subscriptions that want event i.
@@ -133,7 +136,7 @@ func (f *fanOut) copyEvent(i int, receipt *pb.Receipt, now time.Time) (writes []
 		}
 		c := &eventCopy{position: i, subscription: sub, enqueue: event.Enqueue{
 			Token: f.token, TTL: f.ttl, Retry: sub.Retry, Type: f.result.Events[i].Type, Payload: f.payloads[i], Refusal: f.full[sub],
-			Order: f.service.joinOrder(sub, f.reader(i), now), KeepUntil: f.keepUntil,
+			Order: joinOrder(f.joiner, sub, f.reader(i), now), KeepUntil: f.keepUntil,
 		}}
 		f.copies = append(f.copies, c)
 		writes = append(writes, write{event.Key{Namespace: sub.Namespace, ID: f.keys[i].ID}, c.write})

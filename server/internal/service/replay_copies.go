@@ -139,8 +139,12 @@ func (r *replayer) store(ctx context.Context) (count uint32, _ error) {
 		return 0, err
 	}
 
+	ordered := r.orderKeys()
+	joiner, err := order.NewJoiner(s.opts.Store, ordered).Wait(ctx)
+	if err != nil {
+		return 0, err
+	}
 	var writes []write
-	var ordered []order.Key
 	for i, e := range r.replays {
 		count += min(1, e.Number)
 		for _, c := range e.Copies {
@@ -148,16 +152,25 @@ func (r *replayer) store(ctx context.Context) (count uint32, _ error) {
 				Token: token, TTL: ttl(r.endpoint, 0), Retry: r.endpoint.Retry, Type: e.Entry.Type, Payload: e.Payload, KeepUntil: now.Add(keepFor),
 			}
 			if sub := s.endpoints.Subscription(c.Namespace); sub != nil {
-				enqueue.Retry, enqueue.Order = sub.Retry, s.joinOrder(sub, e.read, now)
-			}
-			if enqueue.Order.Key != "" {
-				ordered = append(ordered, order.Key{Namespace: c.Namespace, Value: enqueue.Order.Key})
+				enqueue.Retry, enqueue.Order = sub.Retry, joinOrder(joiner, sub, e.read, now)
 			}
 			writes = append(writes, e.write(c, enqueue, inOrder(now, i)))
 		}
 	}
 	defer s.sequencer.Changed(ordered...)
 	return count, s.writeAll(ctx, writes).Wait(ctx)
+}
+
+// orderKeys returns the ordering key of each copy that has one.
+func (r *replayer) orderKeys() (keys []order.Key) {
+	for _, e := range r.replays {
+		for _, c := range e.Copies {
+			if key, ordered := orderKey(r.service.endpoints.Subscription(c.Namespace), e.read); ordered {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
 }
 
 // write returns the write of one copy, which is due at a given time.
