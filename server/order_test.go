@@ -155,7 +155,9 @@ func TestEventsJoinTheBackOfTheirKeyAfterARestartWithAnEarlierClock(t *testing.T
 			var ahead atomic.Int64
 			f := fixtureOf(t, servertest.Options{
 				Config: shopWith(`ledger: {order_by: "json:customer", on_dead: skip}`),
-				Adjust: func(o *server.Options) { o.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) } },
+				Adjust: func(o *server.Options) {
+					o.Now = func() time.Time { return time.Now().Add(time.Duration(ahead.Load())) }
+				},
 			})
 			f.order("ann", "replayed", "redriven")
 			require.NoError(t, f.succeed(f.next("replayed")))
