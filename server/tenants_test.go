@@ -136,6 +136,36 @@ func TestDeletingAnEndpointPurgesItBeforeItsNameIsFree(t *testing.T) {
 	})
 }
 
+func TestAPurgeKeepsTheIDsThatOtherCallersLeft(t *testing.T) {
+	onEachStore(t, "", func(t *testing.T, f *fixture) {
+		t.Parallel()
+		earlier := []string{"gone", "gone/eu", "gone/ledger", "stays/ledger"}
+		for _, namespace := range earlier {
+			require.NoError(t, f.complete(f.claim(namespace, "theirs", time.Minute)))
+		}
+		f.put("stays", shopDefinition("whsec_shop"))
+		require.NoError(t, f.complete(f.claim("stays/ledger", "before the subscription", time.Minute)))
+		definition := shopDefinition("whsec_shop") + "subscriptions: {ledger: {}}"
+		for _, name := range []string{"gone", "stays"} {
+			f.put(name, definition)
+			require.Equal(t, http.StatusOK, f.postEvent(name, "whsec_shop", "own"))
+			require.Equal(t, []string{"own"}, f.drain(name+"/ledger"))
+		}
+		require.NoError(t, f.deleteEndpoint("gone", false))
+		_, err := f.DeleteSubscription(t.Context(), &pb.DeleteSubscriptionRequest{Endpoint: "stays", Subscription: "ledger"})
+		require.NoError(t, err)
+		f.putOncePurged("gone", definition)
+		f.putOncePurged("stays", definition)
+
+		for _, namespace := range earlier {
+			require.Equal(t, pb.EventState_EVENT_STATE_COMPLETED, f.event(namespace, "theirs").GetState())
+			_, err := f.GetEvent(t.Context(), &pb.GetEventRequest{Namespace: namespace, EventId: "own"})
+			requireFailure(t, err, codes.NotFound, "UNKNOWN_EVENT")
+		}
+		require.Equal(t, pb.EventState_EVENT_STATE_COMPLETED, f.event("stays/ledger", "before the subscription").GetState())
+	})
+}
+
 func TestSubscriptionsChangeOneAtATime(t *testing.T) {
 	f := newFixture(t)
 	f.put("shop", shopDefinition("whsec_shop"))

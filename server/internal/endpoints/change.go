@@ -156,7 +156,7 @@ func (r *Registry) Delete(ctx context.Context, old *Stored) error {
 		if !old.isCurrent(decode(value)) {
 			return nil, ErrChanged
 		}
-		next := record{kind: deleted}
+		next := record{kind: deleted, created: old.record.created}
 		next.remove("", now)
 		return next.encode(), nil
 	})

@@ -16,9 +16,10 @@ import (
 // purgeDelay lets every server notice a deletion, and stop writing, before its data is looked for.
 const purgeDelay = 2 * time.Second
 
-// purge is a removal with its endpoint's name.
+// purge is a removal with its endpoint's name and time of creation, in Unix microseconds.
 type purge struct {
 	endpoint string
+	created  int64
 	removal
 }
 
@@ -32,6 +33,13 @@ func (p purge) namespace() string {
 
 func (p purge) covers(namespace string) bool {
 	return namespace == p.namespace() || p.subscription == "" && strings.HasPrefix(namespace, p.endpoint+"/")
+}
+
+// spares reports whether a row remembers an ID that some other caller left under the name, whose duplicates must stay
+// duplicates. It is either older than the endpoint, or in a subscription's namespace without having been copied there.
+func (p purge) spares(record []byte) bool {
+	r := event.Parse(record)
+	return r != nil && (r.Predates(time.UnixMicro(p.created)) || p.subscription != "" && !r.WasEnqueued())
 }
 
 // keepPurging deletes the data of deleted endpoints and subscriptions. Stores have no index of a
@@ -57,7 +65,7 @@ func (r *Registry) waitingPurges() map[string]purge {
 	for name := range r.removing.Range {
 		if e := r.entry(name.(string)); e != nil {
 			for _, x := range e.removals {
-				p := purge{name.(string), x}
+				p := purge{name.(string), e.created, x}
 				waiting[p.namespace()] = p
 			}
 		}
@@ -88,7 +96,7 @@ type doomedRow struct {
 func (r *Registry) purgeAll(ctx context.Context, waiting map[string]purge) error {
 	rows, unfinished := map[event.Key]doomedRow{}, map[purge]bool{}
 	err := r.opts.Store.Walk(ctx, func(key event.Key, row event.Row) error {
-		if p, ok := purgeOf(waiting, key.Namespace); ok {
+		if p, ok := purgeOf(waiting, key.Namespace); ok && !p.spares(row.Record) {
 			rows[key] = doomedRow{p, slices.Clone(row.Record)}
 		}
 		if len(rows) < limit.Page {

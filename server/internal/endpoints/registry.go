@@ -176,7 +176,7 @@ func (r *Registry) Subscription(namespace string) *config.Subscription {
 func (r *Registry) IsBeingPurged(namespace string) bool {
 	owner := r.OwnerName(namespace)
 	e := r.entry(owner)
-	return e != nil && slices.ContainsFunc(e.removals, func(x removal) bool { return purge{owner, x}.covers(namespace) })
+	return e != nil && slices.ContainsFunc(e.removals, func(x removal) bool { return purge{owner, e.created, x}.covers(namespace) })
 }
 
 // IsSubscription reports whether a namespace is a subscription's inbox, even if

@@ -60,6 +60,14 @@ func (r *Record) encode() []byte {
 	return append(w, optional...)
 }
 
+// Parse returns the record that some bytes hold, as it was last written, or nil if they hold none that this server can read.
+func Parse(stored []byte) *Record {
+	if r, err := decode(stored, time.Time{}); err == nil && r.State != Unknown && !r.damaged {
+		return r
+	}
+	return nil
+}
+
 // decode reads a stored record. One that cannot be read becomes a dead letter
 // that says so, where it holds up no other event.
 func decode(stored []byte, now time.Time) (*Record, error) {
