@@ -37,14 +37,17 @@ func (p purge) covers(namespace string) bool {
 
 // spares reports whether a row remembers an ID that some other caller left under the name, whose duplicates must stay
 // duplicates. It is either older than the endpoint, or in a subscription's namespace without having been copied there.
-func (p purge) spares(record []byte) bool {
+func (p purge) spares(key event.Key, record []byte) bool {
+	if event.IsInternal(key.Namespace) && !strings.HasPrefix(key.Namespace, event.PinsPrefix) {
+		return false
+	}
 	r := event.Parse(record)
 	return r != nil && (r.Predates(time.UnixMicro(p.created)) || p.subscription != "" && !r.WasEnqueued())
 }
 
-// keepPurging deletes the data of deleted endpoints and subscriptions. Stores have no index of a
-// namespace's completed IDs, so it walks the whole store, once for all the deletions that are waiting.
-// Any server may do so at any time, and one that stops half way leaves the job to the next.
+// keepPurging deletes the data of deleted endpoints and subscriptions. Finding a namespace's keys
+// may take a store a pass over all of its keys, so one pass serves all the deletions that are waiting.
+// Any server may purge at any time, and one that stops half way leaves the job to the next.
 func (r *Registry) keepPurging(ctx context.Context) {
 	if r.AwaitLoaded(ctx) != nil {
 		return
@@ -54,7 +57,7 @@ func (r *Registry) keepPurging(ctx context.Context) {
 		if rest = refreshEvery; len(waiting) > 0 && sleep(ctx, purgeDelay) {
 			began := time.Now()
 			_ = r.purgeAll(ctx, waiting)  // The server's readiness check reports a store that fails.
-			rest += 3 * time.Since(began) // Walking takes at most a quarter of the time.
+			rest += 3 * time.Since(began) // Purging takes at most a quarter of the time.
 		}
 	}
 }
@@ -87,26 +90,21 @@ func purgeOf(waiting map[string]purge, namespace string) (purge, bool) {
 	return purge{}, false
 }
 
-// doomedRow is a row that a walk has found for a purge.
-type doomedRow struct {
-	purge  purge
-	record []byte
-}
-
 func (r *Registry) purgeAll(ctx context.Context, waiting map[string]purge) error {
-	rows, unfinished := map[event.Key]doomedRow{}, map[purge]bool{}
-	err := r.opts.Store.Walk(ctx, func(key event.Key, row event.Row) error {
-		if p, ok := purgeOf(waiting, key.Namespace); ok && !p.spares(row.Record) {
-			rows[key] = doomedRow{p, slices.Clone(row.Record)}
-		}
-		if len(rows) < limit.Page {
+	page, unfinished := map[event.Key]purge{}, map[purge]bool{}
+	isPurged := func(namespace string) bool {
+		_, covered := purgeOf(waiting, namespace)
+		return covered
+	}
+	err := r.opts.Store.Keys(ctx, isPurged, func(key event.Key) error {
+		if page[key], _ = purgeOf(waiting, key.Namespace); len(page) < limit.Page {
 			return nil
 		}
-		defer clear(rows)
-		return r.deleteRows(ctx, rows, unfinished)
+		defer clear(page)
+		return r.deleteRows(ctx, page, unfinished)
 	})
 	if err == nil {
-		err = r.deleteRows(ctx, rows, unfinished)
+		err = r.deleteRows(ctx, page, unfinished)
 	}
 	if err != nil {
 		return err
@@ -115,22 +113,27 @@ func (r *Registry) purgeAll(ctx context.Context, waiting map[string]purge) error
 	return r.finishPurges(ctx, waiting)
 }
 
-// deleteRows marks a purge as unfinished if one of its rows has changed since it was found.
+// deleteRows deletes the row under each key for its purge. It marks a purge as unfinished if one of its rows changes meanwhile.
 //
-// Another server may have finished a purge meanwhile, and the name may be in use again. A row is
+// Another server may have finished a purge by now, and the name may be in use again. A row is
 // surely old if its purge is still waiting after the row was read, and it has not changed since.
-func (r *Registry) deleteRows(ctx context.Context, rows map[event.Key]doomedRow, unfinished map[purge]bool) error {
-	names := map[string]bool{}
-	for _, row := range rows {
-		names[row.purge.endpoint] = true
+func (r *Registry) deleteRows(ctx context.Context, purges map[event.Key]purge, unfinished map[purge]bool) error {
+	keys := slices.Collect(maps.Keys(purges))
+	found, err := r.opts.Store.Get(ctx, keys).Wait(ctx)
+	if err != nil {
+		return err
+	}
+	read, names := make(map[event.Key][]byte, len(keys)), map[string]bool{}
+	for i, key := range keys {
+		read[key], names[purges[key].endpoint] = found.Records[i], true
 	}
 	if err := r.table.Read(ctx, slices.Collect(maps.Keys(names))...); err != nil {
 		return err
 	}
-	keys := slices.DeleteFunc(slices.Collect(maps.Keys(rows)), func(key event.Key) bool { return !r.isWaiting(rows[key].purge) })
+	keys = slices.DeleteFunc(keys, func(key event.Key) bool { return !r.isWaiting(purges[key]) || purges[key].spares(key, read[key]) })
 	return r.opts.Store.Update(ctx, keys, func(i int, record []byte, _ time.Time) (*event.Row, error) {
-		if row := rows[keys[i]]; record != nil && !bytes.Equal(record, row.record) {
-			unfinished[row.purge] = true
+		if record != nil && !bytes.Equal(record, read[keys[i]]) {
+			unfinished[purges[keys[i]]] = true
 			return nil, nil
 		}
 		return &event.Row{}, nil

@@ -43,6 +43,9 @@ type Store interface {
 	Watch(changed func(namespace string))
 	// Walk visits every row, with its payload. It may round Expires up.
 	Walk(ctx context.Context, visit func(Key, Row) error) error
+	// Keys visits the key of every row in the wanted namespaces, and reads no payload. It may
+	// repeat a key, or give one whose row has expired. The visitor may use the store.
+	Keys(ctx context.Context, wanted func(namespace string) bool, visit func(Key) error) error
 	// Check returns the error that a write would meet, if there is one.
 	Check(ctx context.Context) error
 	Close() error
@@ -77,6 +80,9 @@ func Family(namespace string) string {
 // IsInternal reports whether a namespace holds the server's own rows and not
 // events. No caller can name one, because it starts with a control character.
 func IsInternal(namespace string) bool { return strings.HasPrefix(namespace, "\x00") }
+
+// PinsPrefix is followed by a namespace in the name of the internal one that holds its pinned IDs. See Record.Pin.
+const PinsPrefix = "\x00pins/"
 
 // Row is what a store keeps under a key. The zero Row deletes it.
 type Row struct {

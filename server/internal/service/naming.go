@@ -54,7 +54,7 @@ func (s *Service) pinIDs(ctx context.Context, in *intake, derived func(position 
 	pins := make([]event.Key, len(in.keys))
 	for i := range pins {
 		// No caller can name a namespace that holds a control character.
-		pins[i] = event.Key{Namespace: "\x00pins/" + in.namespace, ID: derived(i)}
+		pins[i] = event.Key{Namespace: event.PinsPrefix + in.namespace, ID: derived(i)}
 	}
 	pinned := event.Update(ctx, s.opts.Store, pins, func(i int, r *event.Record, now time.Time) (string, error) {
 		return r.Pin(in.keys[i].ID, cmp.Or(replayWindow(in.endpoint), in.ttl), now), nil

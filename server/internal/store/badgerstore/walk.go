@@ -23,16 +23,49 @@ func (s *Store) Walk(ctx context.Context, visit func(event.Key, event.Row) error
 	})
 }
 
+// Keys implements event.Store. Rows are stored by their hashes, so it looks at each one in the index.
+func (s *Store) Keys(ctx context.Context, wanted func(namespace string) bool, visit func(event.Key) error) error {
+	return s.eachRow(ctx, func(_ hash, r row) error {
+		if r.key == (event.Key{}) || !wanted(r.key.Namespace) {
+			return nil
+		}
+		return visit(r.key)
+	})
+}
+
 func (s *Store) walk(ctx context.Context, visit walkFunc) error {
+	reader := journal.Reader{Dir: s.dir.journal()}
+	defer reader.Close()
+	return s.eachRow(ctx, func(h hash, r row) (err error) {
+		row := r.export()
+		if row.Record, err = s.readRecord(&reader, &r); err != nil {
+			return err
+		}
+		if row.Payload, err = s.readBlob(&reader, r.key, r.slot.blobs.payload); err != nil {
+			return err
+		}
+		return visit(h, r.key, row, bytes.Equal(row.Record, event.DamagedRecord) || len(row.Payload) != int(r.slot.blobs.payload.Size))
+	})
+}
+
+// eachRow visits the rows as they were at one commit, without reading the journal.
+func (s *Store) eachRow(ctx context.Context, visit func(hash, row) error) error {
 	recent, version := s.beginWalk()
 	defer s.endWalk()
 	txn := s.index.db.NewTransactionAt(version, false)
 	defer txn.Discard()
-	reader := journal.Reader{Dir: s.dir.journal()}
-	defer reader.Close()
-
+	visitValue := func(h hash, value []byte) error {
+		if err := s.usable(ctx); err != nil {
+			return err
+		}
+		r, err := s.decode(h, value)
+		if err != nil || !r.exists() || r.expired(s.Now()) {
+			return err
+		}
+		return visit(h, r)
+	}
 	for h, value := range recent {
-		if err := s.visitRow(ctx, &reader, h, value, visit); err != nil {
+		if err := visitValue(h, value); err != nil {
 			return err
 		}
 	}
@@ -40,7 +73,7 @@ func (s *Store) walk(ctx context.Context, visit walkFunc) error {
 		if _, visited := recent[hash(name)]; visited {
 			return nil
 		}
-		return s.visitRow(ctx, &reader, hash(name), value, visit)
+		return visitValue(hash(name), value)
 	})
 	if err != nil {
 		return err
@@ -65,22 +98,4 @@ func (s *Store) endWalk() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.walks--
-}
-
-func (s *Store) visitRow(ctx context.Context, reader *journal.Reader, h hash, value []byte, visit walkFunc) error {
-	if err := s.usable(ctx); err != nil {
-		return err
-	}
-	r, err := s.decode(h, value)
-	if err != nil || !r.exists() || r.expired(s.Now()) {
-		return err
-	}
-	row := r.export()
-	if row.Record, err = s.readRecord(reader, &r); err != nil {
-		return err
-	}
-	if row.Payload, err = s.readBlob(reader, r.key, r.slot.blobs.payload); err != nil {
-		return err
-	}
-	return visit(h, r.key, row, bytes.Equal(row.Record, event.DamagedRecord) || len(row.Payload) != int(r.slot.blobs.payload.Size))
 }

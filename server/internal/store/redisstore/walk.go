@@ -23,8 +23,28 @@ const (
 
 // Walk implements event.Store. Each row is read whole, but not all at one instant.
 func (s *Store) Walk(ctx context.Context, visit func(event.Key, event.Row) error) error {
+	return s.scanKeys(ctx, func(w walker, keys []event.Key) error { return w.visit(ctx, keys, visit) })
+}
+
+// Keys implements event.Store. Redis has no index of a namespace's keys, so it scans the names of all.
+func (s *Store) Keys(ctx context.Context, wanted func(namespace string) bool, visit func(event.Key) error) error {
+	return s.scanKeys(ctx, func(_ walker, keys []event.Key) error {
+		for _, key := range keys {
+			if !wanted(key.Namespace) {
+				continue
+			}
+			if err := visit(key); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// scanKeys visits the keys of all rows, a page at a time.
+func (s *Store) scanKeys(ctx context.Context, visit func(walker, []event.Key) error) error {
 	for _, p := range s.partitions {
-		if err := p.walk(ctx, visit); err != nil {
+		if err := p.scanKeys(ctx, visit); err != nil {
 			return err
 		}
 	}
@@ -38,7 +58,7 @@ type walker struct {
 	conn valkey.DedicatedClient
 }
 
-func (p *partition) walk(ctx context.Context, visit func(event.Key, event.Row) error) error {
+func (p *partition) scanKeys(ctx context.Context, visit func(walker, []event.Key) error) error {
 	conn, release := p.store.client.Dedicate()
 	defer release()
 	w := walker{p, conn}
@@ -65,7 +85,7 @@ func (p *partition) walk(ctx context.Context, visit func(event.Key, event.Row) e
 				seen[name], keys = true, append(keys, key)
 			}
 		}
-		if err := w.visit(ctx, keys, visit); err != nil {
+		if err := visit(w, keys); err != nil {
 			return err
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -217,4 +218,28 @@ func (s suite) walk() {
 
 	stop := errors.New("stop")
 	require.ErrorIs(s, s.store.Walk(s.Context(), func(event.Key, event.Row) error { return stop }), stop)
+}
+
+func (s suite) listKeys() {
+	var keys []event.Key
+	want := map[event.Key]bool{}
+	for i := range 600 {
+		many, own := event.Key{Namespace: "wanted", ID: fmt.Sprint(i)}, event.Key{Namespace: fmt.Sprint("\x00wanted/", i), ID: "a:{b"}
+		keys = append(keys, many, own, event.Key{Namespace: fmt.Sprint("other/", i), ID: "id"})
+		want[many], want[own] = true, true
+	}
+	require.NoError(s, s.update(s.Context(), keys, write(event.Row{Record: []byte("r")})))
+	s.put(keys[0], inLane(event.QueuedLane, 1))
+	s.put(keys[1], event.Row{})
+	delete(want, keys[1])
+
+	wanted, got := func(namespace string) bool { return strings.Contains(namespace, "wanted") }, map[event.Key]bool{}
+	require.NoError(s, s.store.Keys(s.Context(), wanted, func(k event.Key) error {
+		got[k] = true
+		return nil
+	}))
+	require.Equal(s, want, got)
+
+	stop := errors.New("stop")
+	require.ErrorIs(s, s.store.Keys(s.Context(), wanted, func(event.Key) error { return stop }), stop)
 }

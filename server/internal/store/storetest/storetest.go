@@ -26,6 +26,7 @@ func Run(t *testing.T, open func(t *testing.T) event.Store) {
 		"overlapping updates do not deadlock": suite.overlapping,
 		"one update takes many keys":          suite.manyKeys,
 		"a walk sees every row":               suite.walk,
+		"keys are listed by namespace":        suite.listKeys,
 
 		"starting a call does not block":          suite.startDoesNotBlock,
 		"commits are waited for in any order":     suite.waitInAnyOrder,
