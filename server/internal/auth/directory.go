@@ -3,6 +3,7 @@ package auth
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"crypto/tls"
 	"crypto/x509"
 	"encoding/hex"
 	"strings"
@@ -53,6 +54,14 @@ func TokenOf(authorization []string) *Hash {
 		token = ""
 	}
 	return new(HashOf(strings.TrimSpace(token)))
+}
+
+// CertificateOf returns the client certificate that a handshake verified, or nil. The state is nil without TLS.
+func CertificateOf(state *tls.ConnectionState) *x509.Certificate {
+	if state == nil || len(state.VerifiedChains) == 0 {
+		return nil
+	}
+	return state.VerifiedChains[0][0]
 }
 
 // Directory finds callers by their credentials.

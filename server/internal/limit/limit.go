@@ -54,3 +54,9 @@ const (
 	Delay     = 30 * 24 * time.Hour // before an inbox event's next attempt
 	Wait      = 5 * time.Minute     // of one Pull
 )
+
+// Once memory is reserved for a request, the client must send ReadStep bytes of it in every ReadTimeout.
+const (
+	ReadStep    = 1 << 20
+	ReadTimeout = 10 * time.Second
+)

@@ -18,13 +18,8 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/api"
 	"github.com/hookseal/hookseal/server/internal/fault"
+	"github.com/hookseal/hookseal/server/internal/limit"
 	"github.com/hookseal/hookseal/server/internal/transport/grpc/codec"
-)
-
-// Once memory is reserved for a message, the client must send at least 1 MiB every 10 seconds.
-const (
-	readStep    = 1 << 20
-	readTimeout = 10 * time.Second
 )
 
 var (
@@ -107,7 +102,7 @@ func (r reader) only(ctx context.Context, decode func([]byte) error) (release fu
 	if release, err = r.readMessage(ctx, size, decode); err != nil {
 		return nil, err
 	}
-	stall.Reset(readTimeout)
+	stall.Reset(limit.ReadTimeout)
 	defer stall.Stop()
 	if _, err = r.readSize(); errors.Is(err, io.EOF) {
 		return release, nil
@@ -120,7 +115,7 @@ func (r reader) only(ctx context.Context, decode func([]byte) error) (release fu
 
 func (r reader) abortIfStalled() *time.Timer {
 	abort := r.abort
-	return time.AfterFunc(readTimeout, func() { abort(errStalled) })
+	return time.AfterFunc(limit.ReadTimeout, func() { abort(errStalled) })
 }
 
 func (r reader) readSize() (int, error) {
@@ -159,8 +154,8 @@ func (r reader) readMessage(ctx context.Context, size int, decode func([]byte) e
 func (r reader) fill(rest []byte) error {
 	stall := r.abortIfStalled()
 	defer stall.Stop()
-	for ; len(rest) > 0; stall.Reset(readTimeout) {
-		frames, err := r.stream.Read(min(len(rest), readStep))
+	for ; len(rest) > 0; stall.Reset(limit.ReadTimeout) {
+		frames, err := r.stream.Read(min(len(rest), limit.ReadStep))
 		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return errCutShort
 		} else if err != nil {

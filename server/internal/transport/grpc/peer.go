@@ -24,8 +24,8 @@ func identifyPeer(ctx context.Context, info *tap.Info) (context.Context, error) 
 	}
 	if remote, ok := peer.FromContext(ctx); ok {
 		p.Address = remote.Addr
-		if secure, ok := remote.AuthInfo.(credentials.TLSInfo); ok && len(secure.State.VerifiedChains) > 0 {
-			p.Credentials.Certificate = secure.State.VerifiedChains[0][0]
+		if secure, ok := remote.AuthInfo.(credentials.TLSInfo); ok {
+			p.Credentials.Certificate = auth.CertificateOf(&secure.State)
 		}
 	}
 	ctx, p.Abort = context.WithCancelCause(ctx)

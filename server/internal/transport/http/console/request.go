@@ -3,6 +3,7 @@ package console
 import (
 	"context"
 	"net/http"
+	"net/netip"
 	"regexp"
 	"strconv"
 	"strings"
@@ -43,7 +44,8 @@ func (r *request) callAndUse(req proto.Message, use func(proto.Message)) error {
 	ctx, abort := context.WithCancelCause(r.Context())
 	defer abort(nil)
 	method := methods[strings.TrimSuffix(string(proto.MessageName(req).Name()), "Request")]
-	session, err := r.API.Open(method, api.Peer{Credentials: r.credentials, Address: remoteAddress(r.RemoteAddr), Abort: abort})
+	address, _ := netip.ParseAddrPort(r.RemoteAddr) // It comes from a TCP connection.
+	session, err := r.API.Open(method, api.Peer{Credentials: r.credentials, Address: address, Abort: abort})
 	if err != nil {
 		return err
 	}
@@ -54,10 +56,6 @@ func (r *request) callAndUse(req proto.Message, use func(proto.Message)) error {
 	}
 	return err
 }
-
-type remoteAddress string
-
-func (a remoteAddress) String() string { return string(a) }
 
 // named stands for a request that names an endpoint or an inbox.
 type named string

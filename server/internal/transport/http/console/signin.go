@@ -80,9 +80,7 @@ func (r *request) identify() {
 		r.caller = auth.Unrestricted
 		return
 	}
-	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
-		r.credentials.Certificate = r.TLS.VerifiedChains[0][0]
-	}
+	r.credentials.Certificate = auth.CertificateOf(r.TLS)
 	for _, cookie := range r.CookiesNamed(cookieName) { // Consoles under other prefixes of this host have one too.
 		if token := r.signIns.find(cookie.Value, r.Now()); token != nil {
 			r.credentials.Token = token

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"net/netip"
 	"strconv"
 	"time"
 
@@ -37,11 +38,6 @@ func Register(mux *http.ServeMux, opts Options) {
 }
 
 type handler struct{ Options }
-
-// remoteAddress is an api.Peer's Address.
-type remoteAddress string
-
-func (a remoteAddress) String() string { return string(a) }
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	method, encoding := api.Lookup(r.URL.Path), encodingOf(r)
@@ -83,12 +79,10 @@ func unimplemented(message string) error {
 func (h handler) serve(w http.ResponseWriter, r *http.Request, method *api.Method, encoding *encoding) error {
 	ctx, abort := context.WithCancelCause(r.Context())
 	defer abort(nil)
-	peer := api.Peer{Address: remoteAddress(r.RemoteAddr), Abort: abort}
+	address, _ := netip.ParseAddrPort(r.RemoteAddr) // It comes from a TCP connection.
+	peer := api.Peer{Address: address, Abort: abort}
 	peer.Trace = tracing.Parent{Traceparent: r.Header.Get("Traceparent"), Tracestate: r.Header.Get("Tracestate")}
-	peer.Credentials.Token = auth.TokenOf(r.Header["Authorization"])
-	if r.TLS != nil && len(r.TLS.VerifiedChains) > 0 {
-		peer.Credentials.Certificate = r.TLS.VerifiedChains[0][0]
-	}
+	peer.Credentials = auth.Credentials{Token: auth.TokenOf(r.Header["Authorization"]), Certificate: auth.CertificateOf(r.TLS)}
 	session, err := h.API.Open(method, peer)
 	if err != nil {
 		return err

@@ -13,12 +13,7 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/api"
 	"github.com/hookseal/hookseal/server/internal/fault"
-)
-
-// Once memory is reserved for a request, the client must send at least 1 MiB every 10 seconds.
-const (
-	readStep    = 1 << 20
-	readTimeout = 10 * time.Second
+	"github.com/hookseal/hookseal/server/internal/limit"
 )
 
 // readRequest decodes the body into req, and returns the function that frees its memory.
@@ -65,8 +60,8 @@ func fill(conn *http.ResponseController, body io.Reader, buffer []byte, size int
 	buffer = slices.Grow(buffer, size-len(buffer))
 	for nextStep := 0; len(buffer) < size; {
 		if len(buffer) >= nextStep {
-			nextStep = len(buffer) + readStep
-			_ = conn.SetReadDeadline(time.Now().Add(readTimeout)) // If the connection is broken, the read fails.
+			nextStep = len(buffer) + limit.ReadStep
+			_ = conn.SetReadDeadline(time.Now().Add(limit.ReadTimeout)) // If the connection is broken, the read fails.
 		}
 		n, err := body.Read(buffer[len(buffer):size])
 		buffer = buffer[:len(buffer)+n]
