@@ -5,6 +5,7 @@
 package api
 
 import (
+	"context"
 	"sync"
 	"time"
 
@@ -53,6 +54,11 @@ func New(opts Options) *API {
 		opts: opts, budget: budget.New(),
 		private: map[*Session]struct{}{}, public: map[*Session]struct{}{}, privateByCaller: map[string]int{},
 	}
+}
+
+// Reserve is Session.ReserveRequest for a request that is not one call, such as a form in the console.
+func (a *API) Reserve(ctx context.Context, caller *auth.Caller, size int) (release func(), err error) {
+	return a.budget.Reserve(ctx, caller.String(), size)
 }
 
 // Recheck ends each open call that its caller may no longer make. Call it when the callers have changed.

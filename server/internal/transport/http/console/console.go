@@ -7,7 +7,6 @@
 package console
 
 import (
-	"errors"
 	"log/slog"
 	"net/http"
 	"time"
@@ -92,7 +91,8 @@ func (c *console) serve(h handler) http.Handler {
 		header.Set("Cache-Control", "no-store")
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(writeTimeout)) // It fails only if the client has gone.
 
-		r := &request{Request: httpRequest, console: c, w: w}
+		r := &request{Request: httpRequest, console: c, w: w, releaseForm: func() {}}
+		defer func() { r.releaseForm() }()
 		var p *page
 		err := c.Guard.Check(httpRequest)
 		if err == nil {
@@ -108,14 +108,14 @@ func (c *console) serve(h handler) http.Handler {
 	})
 }
 
-// maxForm limits a signed-in user's form, with any file in it.
-const maxForm = 2 << 20
-
 // needsCaller shows the sign-in page to a stranger, and reads the form of anyone else.
 func needsCaller(h handler) handler {
 	return func(r *request) (*page, error) {
 		if r.caller == nil {
 			return signInPage(r.relativeURL()), nil
+		}
+		if err := r.reserveForm(); err != nil {
+			return nil, err
 		}
 		if err := r.readForm(maxForm); err != nil {
 			return nil, err
@@ -145,20 +145,4 @@ func (r *request) withProblem(p *page, err error) *page {
 
 func invalid(format string, args ...any) error {
 	return fault.New(fault.InvalidArgument, format, args...)
-}
-
-func (r *request) readForm(most int64) error {
-	r.Body = http.MaxBytesReader(r.w, r.Body, most)
-	err := r.ParseForm()
-	if err == nil {
-		if err = r.ParseMultipartForm(most); errors.Is(err, http.ErrNotMultipart) {
-			return nil
-		}
-	}
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return invalid("the form is larger than %s; the hookseal command takes larger input", size(most))
-	} else if err != nil {
-		return invalid("the address or the form cannot be read; go back, and try again")
-	}
-	return nil
 }

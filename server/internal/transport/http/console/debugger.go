@@ -3,7 +3,6 @@ package console
 import (
 	"bytes"
 	"cmp"
-	"io"
 	"strings"
 
 	"google.golang.org/protobuf/types/known/timestamppb"
@@ -111,17 +110,4 @@ func (r *request) addKeys(req *pb.VerifyRequest) error {
 		}
 	}
 	return nil
-}
-
-func (r *request) uploaded(name string) (content []byte, found bool, _ error) {
-	if r.MultipartForm == nil || len(r.MultipartForm.File[name]) == 0 {
-		return nil, false, nil
-	}
-	file, err := r.MultipartForm.File[name][0].Open()
-	if err != nil {
-		return nil, false, err
-	}
-	defer file.Close()
-	content, err = io.ReadAll(file)
-	return content, true, err
 }

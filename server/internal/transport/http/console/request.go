@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"net/netip"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/proto"
@@ -22,6 +21,8 @@ type request struct {
 	credentials auth.Credentials
 	// caller is nil for a stranger.
 	caller *auth.Caller
+	// releaseForm frees the memory that is reserved for the form.
+	releaseForm func()
 }
 
 // methods is the method table by short names, such as "Status".
@@ -65,29 +66,6 @@ func (n named) GetEndpoint() string { return string(n) }
 // may reports whether the API would let the caller use a method on a name, which may be empty.
 // It only decides what a page offers: the API judges each call for itself.
 func (r *request) may(method, name string) bool { return methods[method].Allows(r.caller, named(name)) }
-
-// exact returns a parameter as it came. It is for the values that the console puts in its own links.
-func (r *request) exact(name string) string { return strings.ToValidUTF8(r.Form.Get(name), "\uFFFD") }
-
-// field returns a parameter that a person may have typed.
-func (r *request) field(name string) string { return strings.TrimSpace(r.exact(name)) }
-
-// textarea undoes the CRLF with which a browser sends each line break.
-func (r *request) textarea(name string) string {
-	return strings.ReplaceAll(r.exact(name), "\r\n", "\n")
-}
-
-// replay returns the replay number that the address names, or 0 for the original.
-func (r *request) replay() (uint32, error) {
-	if r.field("replay") == "" {
-		return 0, nil
-	}
-	n, err := strconv.ParseUint(r.field("replay"), 10, 32)
-	if err != nil {
-		return 0, invalid("replay must be a whole number")
-	}
-	return uint32(n), nil
-}
 
 // relativeURL is the request's address within the console, such as "events?type=push".
 func (r *request) relativeURL() string { return strings.TrimPrefix(r.URL.RequestURI(), "/") }

@@ -16,7 +16,6 @@ const (
 	signInLifetime = 12 * time.Hour
 	// signInsPerToken bounds the memory. One more ends the token's oldest sign-in.
 	signInsPerToken = 100
-	maxSignInForm   = 64 << 10
 )
 
 // signIns maps cookies to the hashes of the tokens that they were exchanged for.
