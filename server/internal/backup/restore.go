@@ -42,7 +42,7 @@ func CheckFinished(ctx context.Context, store event.Store) error {
 	return err
 }
 
-// File is a backup that has been read to its end and found whole.
+// File is a backup that has been read to its end and found undamaged.
 type File struct {
 	file io.ReadSeeker
 	contents
@@ -108,6 +108,7 @@ func (f *File) Restore(ctx context.Context, store event.Store, progress func(eve
 	return put(ctx, store, map[event.Key]*event.Row{marker: {}})
 }
 
+// mark writes the marker, unless the store holds events or part of another backup.
 func (f *File) mark(ctx context.Context, store event.Store) error {
 	occupied := store.Walk(ctx, func(event.Key, event.Row) error { return errNotEmpty })
 	return store.Update(ctx, []event.Key{marker}, func(_ int, record []byte, _ time.Time) (*event.Row, error) {

@@ -25,7 +25,7 @@ func (o *Observer) CallFailed(method *api.Method, session *api.Session, failure 
 		reason = code.Code(failure.Code).String()
 	}
 	o.failures.WithLabelValues(method.Name, reason).Inc()
-	if line := (kind{levelOf(method, failure), "a call failed", method.Name, reason}); o.log.admits(line) {
+	if line := (lineKind{levelOf(method, failure), "a call failed", method.Name, reason}); o.log.allow(line) {
 		o.log.write(line, "grpc.method", method.Name, "grpc.code", failure.Code.String(), "grpc.error", failure.Error(),
 			"peer.address", session.Address(), "caller", session.Caller().String())
 	}

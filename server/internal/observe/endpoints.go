@@ -70,7 +70,7 @@ func (m *metrics) newSeries(label string) *series {
 func (m *metrics) deleteSeries(label string) {
 	for _, vec := range []*prometheus.MetricVec{
 		m.valid.MetricVec, m.rejected.MetricVec, m.events.MetricVec, m.failedAttempts.MetricVec, m.missed.MetricVec, m.handling.MetricVec,
-		m.pushes.MetricVec, m.pushDurations.MetricVec,
+		m.pushes.MetricVec, m.pushSeconds.MetricVec,
 	} {
 		vec.DeletePartialMatch(prometheus.Labels{endpointLabel: label})
 	}
@@ -100,7 +100,7 @@ func (o *Observer) current() *endpoints {
 	return o.relabel()
 }
 
-// relabel follows a reload. An endpoint that has a label keeps it.
+// relabel updates the series after the config has been reloaded. An endpoint that has a label keeps it.
 func (o *Observer) relabel() *endpoints {
 	o.relabeling.Lock()
 	defer o.relabeling.Unlock()

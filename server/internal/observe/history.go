@@ -39,8 +39,8 @@ func (g historyGauges) Collect(metrics chan<- prometheus.Metric) {
 func (o *Observer) Missed(namespace string) {
 	s := o.seriesOf(namespace)
 	s.missed.Inc()
-	line := kind{level: slog.LevelError, message: "a full subscription missed an event that has no ID", subject: s.label}
-	if o.log.admits(line) {
+	line := lineKind{level: slog.LevelError, message: "a full subscription missed an event that has no ID", subject: s.label}
+	if o.log.allow(line) {
 		o.log.write(line, "namespace", namespace, "remedy", "once it has space, run `hookseal history replay ENDPOINT --state missed`")
 	}
 }

@@ -52,11 +52,11 @@ func (i *ingressObserver) IngressAnswered(r ingress.Report) {
 		return
 	}
 	detail, logged := ingressAdvice[r.Outcome]
-	line := kind{slog.LevelWarn, "a request to the ingress port was refused", i.seriesOf(r.Endpoint).label, string(r.Outcome)}
+	line := lineKind{slog.LevelWarn, "a request to the ingress port was refused", i.seriesOf(r.Endpoint).label, string(r.Outcome)}
 	if r.Outcome == ingress.NotFound {
 		line.level = slog.LevelInfo // Scanners cause these all day.
 	}
-	if !logged || !i.log.admits(line) {
+	if !logged || !i.log.allow(line) {
 		return
 	}
 	if r.Err != nil {

@@ -8,7 +8,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/api"
 )
 
-// Both have a bound at 3 seconds, by when some providers have given up.
+// Both histograms have a bucket that ends at 3 seconds, which is when some providers time out.
 var (
 	callBuckets     = []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 3, 10}
 	handlingBuckets = []float64{.01, .05, .1, .25, .5, 1, 2, 3, 5, 10, 30, 60, 300}

@@ -39,7 +39,7 @@ func New(config func() *config.Config, log *slog.Logger) *Observer {
 	return o
 }
 
-// Close says how many lines were dropped since the last time.
+// Close logs how many lines were dropped in the current window.
 func (o *Observer) Close() { o.log.flush() }
 
 // Verified implements service.Observer.
@@ -56,8 +56,8 @@ func (o *Observer) Verified(caller *auth.Caller, provider string, req *pb.Verify
 }
 
 func (o *Observer) logRejection(caller *auth.Caller, label, provider string, req *pb.VerifyRequest, verdict *pb.VerifyResponse) {
-	line := kind{slog.LevelWarn, "a delivery was rejected", label, rejectionReasons[verdict.GetReason()]}
-	if !o.log.admits(line) {
+	line := lineKind{slog.LevelWarn, "a delivery was rejected", label, rejectionReasons[verdict.GetReason()]}
+	if !o.log.allow(line) {
 		return
 	}
 	var hints []string
@@ -86,8 +86,8 @@ func (o *Observer) Failed(namespace string, state event.State) {
 		s.retried.Inc()
 	case event.Dead:
 		s.dead.Inc()
-		line := kind{level: slog.LevelWarn, message: "an event went to the dead letters", subject: s.label}
-		if o.log.admits(line) {
+		line := lineKind{level: slog.LevelWarn, message: "an event went to the dead letters", subject: s.label}
+		if o.log.allow(line) {
 			o.log.write(line, "namespace", namespace)
 		}
 	default:

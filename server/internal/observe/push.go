@@ -12,8 +12,8 @@ import (
 
 // pushMetrics count the requests to destinations, by push and by forward.
 type pushMetrics struct {
-	pushes        *prometheus.CounterVec
-	pushDurations *prometheus.CounterVec
+	pushes      *prometheus.CounterVec
+	pushSeconds *prometheus.CounterVec
 }
 
 func newPushMetrics(registry *prometheus.Registry) pushMetrics {
@@ -21,7 +21,7 @@ func newPushMetrics(registry *prometheus.Registry) pushMetrics {
 		pushes: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "hookseal_push_attempts_total", Help: "Requests to destinations, probes and forwards included: succeeded, failed or unanswered.",
 		}, []string{endpointLabel, "outcome"}),
-		pushDurations: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
+		pushSeconds: promauto.With(registry).NewCounterVec(prometheus.CounterOpts{
 			Name: "hookseal_push_seconds_total", Help: "The time that those requests took together.",
 		}, []string{endpointLabel}),
 	}
@@ -35,7 +35,7 @@ func (m pushMetrics) newPushSeries(label string) pushSeries {
 		succeeded:  m.pushes.WithLabelValues(label, "succeeded"),
 		failed:     m.pushes.WithLabelValues(label, "failed"),
 		unanswered: m.pushes.WithLabelValues(label, "unanswered"),
-		seconds:    m.pushDurations.WithLabelValues(label),
+		seconds:    m.pushSeconds.WithLabelValues(label),
 	}
 }
 
@@ -52,12 +52,12 @@ func (o *Observer) Pushed(namespace string, result event.PushResult, problem str
 	default:
 		s.push.failed.Inc()
 	}
-	if line := (kind{level: slog.LevelInfo, message: "a request to a destination failed", subject: s.label}); o.log.admits(line) {
+	if line := (lineKind{level: slog.LevelInfo, message: "a request to a destination failed", subject: s.label}); o.log.allow(line) {
 		o.log.write(line, "namespace", namespace, "detail", problem)
 	}
 }
 
-var pushChanges = [...]kind{
+var pushChanges = [...]lineKind{
 	push.Held:      {level: slog.LevelWarn, message: "a subscription is held, and its destination gets only probes"},
 	push.Recovered: {level: slog.LevelInfo, message: "a held subscription's destination has recovered"},
 	push.Paused:    {level: slog.LevelWarn, message: "a subscription was paused; `hookseal subscriptions resume` starts it again"},
@@ -66,7 +66,7 @@ var pushChanges = [...]kind{
 // PushChanged implements push.Observer.
 func (o *Observer) PushChanged(namespace string, change push.Change, reason string) {
 	line := pushChanges[change]
-	if line.subject = o.seriesOf(namespace).label; o.log.admits(line) {
+	if line.subject = o.seriesOf(namespace).label; o.log.allow(line) {
 		o.log.write(line, "namespace", namespace, "detail", reason)
 	}
 }

@@ -37,15 +37,15 @@ var (
 		"Ordering keys whose events wait behind a dead one.", []string{endpointLabel}, nil)
 )
 
-// Sources are asked at each scrape.
+// Sources supply the gauges, and are called at each scrape.
 type Sources struct {
-	// Inboxes reports its own failure.
+	// Inboxes returns the status of every inbox. It logs its own errors.
 	Inboxes func(context.Context) (*pb.StatusResponse, error)
-	// Store returns what the last check of the store did.
+	// Store returns the error of the store's last health check, or nil.
 	Store func() error
 	// History may be nil.
 	History func() history.Usage
-	// ConfigFailed and TLSFailed say whether the last reload did.
+	// ConfigFailed and TLSFailed report whether the last reload of those files failed.
 	ConfigFailed, TLSFailed func() bool
 }
 
@@ -86,7 +86,7 @@ func (g gauges) Collect(metrics chan<- prometheus.Metric) {
 	out.flag(reloadFailed, g.sources.ConfigFailed(), "config")
 	out.flag(reloadFailed, g.sources.TLSFailed(), "tls")
 
-	stale := each[bool](endpoints)
+	stale := zeroBySeries[bool](endpoints)
 	for _, name := range endpoints.config.Stale {
 		stale[endpoints.of(name)] = true
 	}
@@ -106,7 +106,7 @@ func (g gauges) collectInboxes(out sink, endpoints *endpoints) {
 	if err != nil {
 		return
 	}
-	totals := each[struct{ queued, waiting, processing, dead, age, running, held, paused, blocked float64 }](endpoints)
+	totals := zeroBySeries[struct{ queued, waiting, processing, dead, age, running, held, paused, blocked float64 }](endpoints)
 	for _, inbox := range status.GetNamespaces() {
 		s := endpoints.of(inbox.GetNamespace())
 		total := totals[s]
@@ -139,8 +139,8 @@ func (g gauges) collectInboxes(out sink, endpoints *endpoints) {
 	}
 }
 
-// each returns a zero for each label.
-func each[T any](e *endpoints) map[*series]T {
+// zeroBySeries returns a zero for each series, so that a gauge is reported even where there is nothing to count.
+func zeroBySeries[T any](e *endpoints) map[*series]T {
 	var zero T
 	zeros := map[*series]T{e.other: zero}
 	for _, s := range e.named {

@@ -14,27 +14,27 @@ const (
 	window         = time.Minute
 )
 
-// kind is the lines that share an allowance, so that a flood of one hides no
-// other. Its fields are as bounded as labels are.
-type kind struct {
+// lineKind identifies the log lines that share one rate limit, so that a flood of one kind
+// hides no other. Like a metric's labels, its fields take only a bounded set of values.
+type lineKind struct {
 	level           slog.Level
 	message         string
 	subject, reason string
 }
 
-// throttle keeps whoever can cause a line from filling the log.
+// throttle limits the rate of log lines, so that a sender or a caller cannot fill the log.
 type throttle struct {
 	log *slog.Logger
 
 	mu   sync.Mutex
-	seen map[kind]int
-	end  *time.Timer // of the window, which opens with its first line
+	seen map[lineKind]int
+	end  *time.Timer // ends the current window, which began with its first line
 }
 
-func newThrottle(log *slog.Logger) *throttle { return &throttle{log: log, seen: map[kind]int{}} }
+func newThrottle(log *slog.Logger) *throttle { return &throttle{log: log, seen: map[lineKind]int{}} }
 
-// admits counts a line, and says whether to write it.
-func (t *throttle) admits(k kind) bool {
+// allow counts a line, and says whether to write it.
+func (t *throttle) allow(k lineKind) bool {
 	if !t.log.Enabled(context.Background(), k.level) {
 		return false
 	}
@@ -48,7 +48,7 @@ func (t *throttle) admits(k kind) bool {
 }
 
 // write leaves out the fields that are empty.
-func (t *throttle) write(k kind, fields ...any) {
+func (t *throttle) write(k lineKind, fields ...any) {
 	attrs := slog.Group("", append([]any{"reason", k.reason}, fields...)...).Value.Group()
 	t.log.LogAttrs(context.Background(), k.level, k.message, slices.DeleteFunc(attrs, func(a slog.Attr) bool {
 		text := a.Value.String()
@@ -56,19 +56,19 @@ func (t *throttle) write(k kind, fields ...any) {
 	})...)
 }
 
-// flush ends the window.
+// flush ends the window, and logs how many lines of each kind were dropped in it.
 func (t *throttle) flush() {
 	t.mu.Lock()
 	seen := t.seen
 	if t.end != nil {
 		t.end.Stop()
 	}
-	t.seen, t.end = map[kind]int{}, nil
+	t.seen, t.end = map[lineKind]int{}, nil
 	t.mu.Unlock()
 
 	for k, n := range seen {
 		if n > linesPerWindow {
-			t.write(kind{level: k.level, message: "lines were dropped", reason: k.reason},
+			t.write(lineKind{level: k.level, message: "lines were dropped", reason: k.reason},
 				"like", k.message, "about", k.subject, "dropped", n-linesPerWindow)
 		}
 	}
