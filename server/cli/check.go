@@ -24,8 +24,8 @@ import (
 
 type checkCommand struct {
 	File      string `arg:"" optional:"" help:"The config file."`
-	Config    string `env:"HOOKSEAL_CONFIG" placeholder:"FILE" help:"The same, as serve takes it."`
-	PublicURL string `env:"HOOKSEAL_PUBLIC_URL" name:"public-url" placeholder:"URL" help:"What you give serve, so that check does not ask for it."`
+	Config    string `env:"HOOKSEAL_CONFIG" placeholder:"FILE" help:"The config file, given as it is to serve."`
+	PublicURL string `env:"HOOKSEAL_PUBLIC_URL" name:"public-url" placeholder:"URL" help:"The --public-url that you give to serve. Without it, check names the endpoints that need one."`
 	// Data ignores HOOKSEAL_DATA. Otherwise checking a config on a server's own host would fail on its locked directory.
 	Data string `type:"path" placeholder:"DIR" help:"A data directory to check for damage. No server may be using it."`
 }
@@ -121,6 +121,6 @@ func describeExpiry(at time.Time) string {
 	case at.Before(time.Now()):
 		return " (expired)"
 	default:
-		return " until " + at.UTC().Format(time.RFC3339)
+		return " until " + timeOf(at)
 	}
 }

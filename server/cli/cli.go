@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"reflect"
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 )
@@ -22,9 +24,9 @@ type commands struct {
 	Token tokenCommand `cmd:"" group:"run" help:"Make a token for a caller."`
 	Keys  keysCommand  `cmd:"" group:"run" help:"Make and replace the keys that encrypt stored secrets."`
 
-	Verify    verifyCommand    `cmd:"" group:"debug" help:"Judge a saved request, and say why it fails."`
+	Verify    verifyCommand    `cmd:"" group:"debug" help:"Verify a saved request, and say why it fails."`
 	Sign      signCommand      `cmd:"" group:"debug" help:"Sign a body, to send your app a test delivery."`
-	Providers providersCommand `cmd:"" group:"debug" help:"Show the providers."`
+	Providers providersCommand `cmd:"" group:"debug" help:"List the providers, or describe one."`
 
 	Status        statusCommand        `cmd:"" group:"operate" help:"Show how full each inbox is, and its longest-running event."`
 	Events        eventsCommand        `cmd:"" group:"operate" help:"Look events up, and deal with dead letters."`
@@ -69,9 +71,10 @@ func Main() int {
 	parser := kong.Must(&commands{},
 		kong.Exit(func(int) { answered = true }),
 		kong.Name("hookseal"),
-		kong.Description("Verifies, signs and de-duplicates webhooks for your services."),
+		kong.Description("Verifies, de-duplicates, queues and sends webhooks for your services."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 120}),
 		kong.Vars{"version": version()},
+		kong.TypeMapper(reflect.TypeFor[time.Duration](), kong.MapperFunc(decodeDuration)),
 		groups,
 		kong.BindTo(ctx, (*context.Context)(nil)),
 	)

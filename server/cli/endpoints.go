@@ -157,10 +157,11 @@ type rotateSecretCommand struct {
 func (c *rotateSecretCommand) Run(ctx context.Context) error {
 	req := &pb.RotateSecretRequest{Endpoint: c.Name, Subscription: c.Subscription, Forward: c.Forward, Generate: c.Generate, KeepOld: durationpb.New(c.KeepOld)}
 	if c.SecretFile != "" {
-		text, err := reload.Files{}.Read(c.SecretFile)
+		read := reload.Files{}.Read
 		if c.SecretFile == "-" {
-			text, err = readInput("-")
+			read = readInput
 		}
+		text, err := read(c.SecretFile)
 		if err != nil {
 			return fmt.Errorf("cannot read --secret-file: %w", err) // The path is left out, because it may be the secret itself.
 		}

@@ -28,6 +28,8 @@ func TestEndpointsAreManagedFromTheCommandLine(t *testing.T) {
 	rotated := runWithInput(t, "whsec_next\n", "endpoints", "rotate", "shops/acme", "--secret-file", "-")
 	assert.Regexp(t, `^Secret 1 is in use.\nSecret ACME_SECRET is in use until `+anyTime, rotated.stdout, rotated.stderr)
 	assert.Regexp(t, `^Secret 2 is in use.\nThe secret for the endpoint, which cannot be shown again: whsec_`, output(t, "endpoints", "rotate", "shops/acme", "--keep-old", "0"))
+	assert.Contains(t, output(t, "endpoints", "rotate", "shops/acme", "--keep-old", "7d"), "Secret 2 is in use until ")
+	assert.Contains(t, refusal(t, "endpoints", "rotate", "shops/acme", "--keep-old", "7"), "with its unit")
 	assert.Regexp(t, `\nbank +gocardless +0 +config file +-\nshops/acme +stripe +0 +run time +https://`, output(t, "endpoints", "list"))
 	assert.NotContains(t, output(t, "endpoints", "list", "shops/"), "bank")
 

@@ -1,11 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"maps"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -14,18 +15,18 @@ import (
 
 	"github.com/hookseal/hookseal/client"
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
-	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/display"
 )
 
 const statePrefix = "EVENT_STATE_"
 
 type eventsCommand struct {
 	List    listCommand    `cmd:"" help:"List the events in an inbox."`
-	Show    showCommand    `cmd:"" help:"Show what is known of one event."`
+	Show    showCommand    `cmd:"" help:"Show one event's state, errors and request."`
 	Forget  forgetCommand  `cmd:"" help:"Let a completed event be delivered again."`
 	Reclaim reclaimCommand `cmd:"" help:"Take an event back from a handler that hangs."`
 	Redrive redriveCommand `cmd:"" help:"Queue dead events again."`
-	Discard discardCommand `cmd:"" help:"Delete inbox events unhandled."`
+	Discard discardCommand `cmd:"" help:"Delete inbox events without handling them."`
 }
 
 type listCommand struct {
@@ -46,57 +47,53 @@ func (c *listCommand) Run(ctx context.Context) error {
 	if c.Payload && !c.JSON {
 		return errors.New("a table cannot show payloads; add --json, or use `hookseal events show`")
 	}
-	t, listed := newTable(), 0
-	more, err := c.each(ctx, func(e *pb.Event) error {
-		if listed++; c.JSON {
-			return printJSON(e)
+	return c.Server.with(func(server *client.Client) error {
+		t := newTable()
+		listed, err := printUpTo(c.events(ctx, server), c.Limit, t, func(i uint, e *pb.Event) error {
+			if c.JSON {
+				return printJSON(e)
+			}
+			if i == 0 {
+				t.row("ID", "STATE", "ATTEMPTS", "FIRST SEEN", "DUE", "LAST ERROR")
+			}
+			due := "-"
+			if dueMeans[e.GetState()] != "" {
+				due = timeOf(e.GetDueAt().AsTime())
+			}
+			t.row(withReplay(e.GetEventId(), e.GetReplay()), wordsOf(e.GetState(), statePrefix), e.GetAttempt(),
+				timeOf(e.GetFirstSeenAt().AsTime()), due, cmp.Or(display.Shorten(e.GetLastError(), 60), "-"))
+			return nil
+		})
+		if err == nil && listed == 0 {
+			fmt.Fprintf(os.Stderr, "No such events in %q. `hookseal status` lists the inboxes that hold any.\n", c.Namespace)
 		}
-		if listed == 1 {
-			t.row("ID", "STATE", "ATTEMPTS", "FIRST SEEN", "DUE", "LAST ERROR")
-		}
-		t.row(withReplay(e.GetEventId(), e.GetReplay()), stateOf(e), e.GetAttempt(),
-			timeOf(e.GetFirstSeenAt().AsTime()), timeOf(e.GetDueAt().AsTime()), shortened(e.GetLastError(), 60))
-		return nil
-	})
-	if err = errors.Join(err, t.Flush()); err != nil {
 		return err
-	}
-	if more {
-		fmt.Fprintln(os.Stderr, "There are more: --limit 0 lists them all.")
-	} else if listed == 0 {
-		fmt.Fprintf(os.Stderr, "No such events in %q. `hookseal status` lists the inboxes that hold any.\n", c.Namespace)
-	}
-	return nil
+	})
 }
 
-// each visits events up to the limit, and says whether more follow.
-func (c *listCommand) each(ctx context.Context, visit func(*pb.Event) error) (more bool, err error) {
-	req := &pb.ListEventsRequest{
-		Namespace:   c.Namespace,
-		State:       pb.EventState(pb.EventState_value[statePrefix+strings.ToUpper(c.State)]),
-		OmitPayload: !c.Payload,
-	}
-	left := c.Limit
-	if left == 0 {
-		left = math.MaxUint
-	}
-	err = c.Server.with(func(server *client.Client) error {
-		for more = true; more && left > 0; more = req.GetPageToken() != "" {
-			req.PageSize = uint32(min(left, limit.Page))
+// events yields the inbox's events, and fetches each page when it is needed.
+func (c *listCommand) events(ctx context.Context, server *client.Client) iter.Seq2[*pb.Event, error] {
+	return func(yield func(*pb.Event, error) bool) {
+		req := &pb.ListEventsRequest{
+			Namespace:   c.Namespace,
+			State:       pb.EventState(pb.EventState_value[statePrefix+strings.ToUpper(c.State)]),
+			PageSize:    pageSizeFor(c.Limit),
+			OmitPayload: !c.Payload,
+		}
+		for more := true; more; more = req.GetPageToken() != "" {
 			page, err := server.ListEvents(ctx, req)
 			if err != nil {
-				return err
+				yield(nil, err)
+				return
 			}
 			for _, e := range page.GetEvents() {
-				if err := visit(e); err != nil {
-					return err
+				if !yield(e, nil) {
+					return
 				}
 			}
-			left, req.PageToken = left-uint(len(page.GetEvents())), page.GetNextPageToken()
+			req.PageToken = page.GetNextPageToken()
 		}
-		return nil
-	})
-	return more, err
+	}
 }
 
 type showCommand struct {
@@ -135,6 +132,7 @@ func printStoredBody(e *pb.Event) error {
 	return printBody(e.GetBody())
 }
 
+// dueMeans says what due_at means in each state. A waiting event has no due time until its key moves on.
 var dueMeans = map[pb.EventState]string{
 	pb.EventState_EVENT_STATE_QUEUED:     "Next attempt",
 	pb.EventState_EVENT_STATE_PROCESSING: "Lease ends",
@@ -145,11 +143,17 @@ func printEvent(e *pb.Event) error {
 	t := newTable()
 	t.row("Namespace", e.GetNamespace())
 	t.row("ID", withReplay(e.GetEventId(), e.GetReplay()))
-	t.row("State", stateOf(e))
+	if e.GetType() != "" {
+		t.row("Type", e.GetType())
+	}
+	if e.GetOrderKey() != "" {
+		t.row("Ordering key", e.GetOrderKey())
+	}
+	t.row("State", wordsOf(e.GetState(), statePrefix))
 	t.row("Attempts", e.GetAttempt())
 	t.row("First seen", timeOf(e.GetFirstSeenAt().AsTime()))
-	if due := e.GetDueAt(); due != nil {
-		t.row(dueMeans[e.GetState()], timeOf(due.AsTime()))
+	if label := dueMeans[e.GetState()]; label != "" && e.GetDueAt() != nil {
+		t.row(label, timeOf(e.GetDueAt().AsTime()))
 	}
 	if expires := e.GetExpiresAt(); expires != nil {
 		t.row("Forgotten at", timeOf(expires.AsTime()))
@@ -176,21 +180,7 @@ func printRequest(t table, r storedRequest) {
 	for _, name := range slices.Sorted(maps.Keys(r.GetHeaders())) {
 		t.row("Header", name+": "+r.GetHeaders()[name])
 	}
-	t.row("Body", "("+humanize.IBytes(uint64(len(r.GetBody())))+") "+shortened(string(r.GetBody()), 400))
-}
-
-func stateOf(e *pb.Event) string {
-	return strings.ToLower(strings.TrimPrefix(e.GetState().String(), statePrefix))
-}
-
-// shortened keeps the first n characters.
-func shortened(text string, n int) string {
-	for i := range text {
-		if n--; n < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
+	t.row("Body", "("+humanize.IBytes(uint64(len(r.GetBody())))+") "+display.Shorten(string(r.GetBody()), 400))
 }
 
 type forgetCommand struct {

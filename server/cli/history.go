@@ -5,24 +5,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/hookseal/hookseal/client"
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
-	"github.com/hookseal/hookseal/server/internal/limit"
 )
 
 type historyCommand struct {
-	Search searchCommand `cmd:"" help:"Find events that have arrived, newest first."`
-	Show   storyCommand  `cmd:"" help:"Tell one event's whole story."`
-	Tail   tailCommand   `cmd:"" help:"Follow arrivals and rejections."`
-	Replay replayCommand `cmd:"" help:"Put past events into their inboxes again."`
-	Erase  eraseCommand  `cmd:"" help:"Remove what is stored of some events, for a privacy request."`
+	Search searchCommand    `cmd:"" help:"Find events that have arrived, newest first."`
+	Show   showEntryCommand `cmd:"" help:"Show one event's request, and what happened to each copy of it."`
+	Tail   tailCommand      `cmd:"" help:"Follow arrivals and rejections."`
+	Replay replayCommand    `cmd:"" help:"Put past events into their inboxes again."`
+	Erase  eraseCommand     `cmd:"" help:"Remove what is stored of some events, for a privacy request."`
 }
 
 type searchCommand struct {
@@ -72,33 +69,6 @@ func (c *searchCommand) Run(ctx context.Context) error {
 	})
 }
 
-// pageSizeFor asks for one more than the most to list, to learn whether there are more.
-func pageSizeFor(most uint) uint32 { return uint32(min(cmp.Or(most, limit.Page)+1, limit.Page)) }
-
-// printUpTo prints the first items, or all of them if most is 0, and says if more follow. It flushes
-// the table now and then, so that a long search shows what it finds and holds little in memory.
-func printUpTo[T any](items iter.Seq2[T, error], most uint, t table, show func(i uint, item T) error) (listed uint, err error) {
-	defer func() { err = errors.Join(err, t.Flush()) }()
-	flushed := time.Now()
-	for item, err := range items {
-		if err != nil {
-			return listed, err
-		}
-		if most > 0 && listed == most {
-			err = t.Flush()
-			fmt.Fprintln(os.Stderr, "There are more: --limit 0 lists them all.")
-			return listed, err
-		}
-		if err = show(listed, item); err == nil && time.Since(flushed) > time.Second {
-			flushed, err = time.Now(), t.Flush()
-		}
-		if listed++; err != nil {
-			return listed, err
-		}
-	}
-	return listed, nil
-}
-
 func sizeOf(e *pb.HistoryEntry) string {
 	if e.GetErased() {
 		return "erased"
@@ -124,14 +94,6 @@ func copyState(c *pb.HistoryCopy) string {
 		return "no longer known"
 	}
 	return wordsOf(c.GetState(), historyStatePrefix)
-}
-
-// withReplay adds a replay's number to the name of an event or of its inbox.
-func withReplay(name string, replay uint32) string {
-	if replay == 0 {
-		return name
-	}
-	return fmt.Sprintf("%s (replay %d)", name, replay)
 }
 
 type tailCommand struct {

@@ -77,8 +77,3 @@ func trimAll(texts []string) []string {
 	}
 	return texts
 }
-
-// wordsOf turns the name of an enum's value, such as REASON_KEY_EXPIRED, into "key expired".
-func wordsOf(value fmt.Stringer, prefix string) string {
-	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(value.String(), prefix), "_", " "))
-}

@@ -8,9 +8,10 @@ import (
 
 	"github.com/hookseal/hookseal/client"
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server/internal/display"
 )
 
-type storyCommand struct {
+type showEntryCommand struct {
 	Endpoint string `arg:"" help:"The endpoint that the event arrived at."`
 	ID       string `arg:"" help:"The sender's ID for it."`
 	JSON     bool   `xor:"form" help:"Print JSON. The body is base64."`
@@ -18,7 +19,7 @@ type storyCommand struct {
 	Server   remote `embed:""`
 }
 
-func (c *storyCommand) Run(ctx context.Context) error {
+func (c *showEntryCommand) Run(ctx context.Context) error {
 	return c.Server.with(func(server *client.Client) error {
 		resp, err := server.GetHistoryEntry(ctx, &pb.GetHistoryEntryRequest{Endpoint: c.Endpoint, EventId: c.ID})
 		switch entry := resp.GetEntry(); {
@@ -27,7 +28,7 @@ func (c *storyCommand) Run(ctx context.Context) error {
 		case c.JSON:
 			return printJSON(entry)
 		case !c.Body:
-			return printStory(entry)
+			return printEntry(entry)
 		case entry.GetRequest() == nil:
 			return errors.New("the event's request is " + whyNoRequest(entry))
 		default:
@@ -43,7 +44,7 @@ func whyNoRequest(e *pb.HistoryEntry) string {
 	return "damaged: check the disk"
 }
 
-func printStory(e *pb.HistoryEntry) error {
+func printEntry(e *pb.HistoryEntry) error {
 	t := newTable()
 	t.row("Endpoint", e.GetEndpoint())
 	t.row("ID", e.GetEventId())
@@ -61,7 +62,7 @@ func printStory(e *pb.HistoryEntry) error {
 		lines = nil
 	}
 	for _, c := range e.GetCopies() {
-		lines = append(append(lines, ""), storyOfCopy(c)...)
+		lines = append(append(lines, ""), timelineOf(c)...)
 	}
 	return errors.Join(t.Flush(), printLines(lines))
 }
@@ -72,13 +73,13 @@ var nextStepOf = map[pb.HistoryState]string{
 	pb.HistoryState_HISTORY_STATE_DEAD:       "went to the dead letters",
 }
 
-// storyOfCopy returns a heading, and a line for each thing that has happened to the copy.
-func storyOfCopy(c *pb.HistoryCopy) []string {
+// timelineOf returns a heading, and a line for each thing that has happened to the copy.
+func timelineOf(c *pb.HistoryCopy) []string {
 	lines := []string{withReplay(c.GetNamespace(), c.GetReplay()) + ": " + copyState(c)}
 	add := func(at time.Time, what string, push *pb.PushResult) {
 		if push.GetStatus() != 0 {
 			what += fmt.Sprintf(" (HTTP %d after %v) %s",
-				push.GetStatus(), push.GetDuration().AsDuration().Round(time.Millisecond), shortened(string(push.GetReply()), 200))
+				push.GetStatus(), push.GetDuration().AsDuration().Round(time.Millisecond), display.Shorten(string(push.GetReply()), 200))
 		}
 		lines = append(lines, "  "+timeOf(at)+"  "+what)
 	}

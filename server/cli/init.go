@@ -71,7 +71,7 @@ func (c *initCommand) Run() error {
 
 // check finds what would keep the config from loading, apart from its secret.
 func (s starter) check() error {
-	if !config.ValidEndpointName(s.endpoint) {
+	if !config.ValidName(s.endpoint) {
 		return errors.New("--endpoint needs a short name with no space, / or *, such as billing")
 	}
 	if s.facts.Unsigned {

@@ -1,15 +1,20 @@
 package cli
 
 import (
+	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"os"
+	"reflect"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+	"github.com/xhit/go-str2duration/v2"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	"github.com/hookseal/hookseal/server/internal/limit"
@@ -72,5 +77,35 @@ func (i *instant) UnmarshalText(text []byte) error {
 	if !i.at.IsValid() {
 		return errors.New("write Unix seconds, or a time with its zone such as 2027-01-31T12:00:00Z")
 	}
+	return nil
+}
+
+// confirm asks a question on the terminal, and reports whether the answer is yes.
+func confirm(ctx context.Context, question string) bool {
+	fmt.Fprint(os.Stderr, question, " [y/N] ")
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
+		answers <- strings.ToLower(strings.TrimSpace(line))
+	}()
+	select {
+	case answer := <-answers:
+		return answer == "y" || answer == "yes"
+	case <-ctx.Done():
+		return false
+	}
+}
+
+// decodeDuration reads a flag's duration as the config file does, so that 7d works too.
+func decodeDuration(ctx *kong.DecodeContext, target reflect.Value) error {
+	var text string
+	if err := ctx.Scan.PopValueInto("duration", &text); err != nil {
+		return err
+	}
+	d, err := str2duration.ParseDuration(text)
+	if err != nil {
+		return errors.New("write a duration with its unit, such as 30s, 5m, 12h or 7d")
+	}
+	target.SetInt(int64(d))
 	return nil
 }

@@ -110,8 +110,10 @@ func TestStatusAndList(t *testing.T) {
 	o.enqueue(`{"id":"waiting"}`)
 	assert.Regexp(t, `^NAMESPACE  QUEUED  PROCESSING  DEAD  OLDEST  LONGEST RUNNING\nbank       1       0           2     \d+s +-\n$`, output(t, "status"))
 	assert.EqualValues(t, 2, gjson.Get(output(t, "status", "--json"), "namespaces.0.dead").Int())
-	assert.Regexp(t, `^ID +STATE +ATTEMPTS +FIRST SEEN +DUE +LAST ERROR\nwaiting +queued +0 +`+anyTime+` +`+anyTime+` *\n`+
+	assert.Regexp(t, `^ID +STATE +ATTEMPTS +FIRST SEEN +DUE +LAST ERROR\nwaiting +queued +0 +`+anyTime+` +`+anyTime+` +-\n`+
 		`(e\d +dead +1 +`+anyTime+` +`+anyTime+` +no\\n\\x1b\[2J\n){2}$`, output(t, "events", "list", "bank"))
+	table := strings.Split(output(t, "events", "list", "bank"), "\n")
+	assert.Equal(t, strings.Index(table[0], "LAST ERROR"), strings.LastIndex(table[1], "-"), "the columns line up")
 
 	got := run(t, "events", "list", "bank", "--state", "dead", "--limit", "1", "--json")
 	assert.Equal(t, 1, strings.Count(got.stdout, "\n"))

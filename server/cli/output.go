@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"time"
 	"unicode"
 	"unicode/utf16"
@@ -17,6 +16,8 @@ import (
 	"golang.org/x/term"
 	"google.golang.org/protobuf/encoding/protojson"
 	"google.golang.org/protobuf/proto"
+
+	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 )
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
@@ -28,19 +29,6 @@ func newLogger(level slog.Level) *slog.Logger {
 		return slog.New(slog.NewTextHandler(os.Stderr, opts))
 	}
 	return slog.New(slog.NewJSONHandler(os.Stderr, opts))
-}
-
-// table aligns columns on standard output, once it is flushed.
-type table struct{ *tabwriter.Writer }
-
-func newTable() table { return table{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)} }
-
-func (t table) row(cells ...any) {
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = printable(fmt.Sprint(cell))
-	}
-	fmt.Fprintln(t, strings.TrimRight(strings.Join(texts, "\t"), "\t"))
 }
 
 // printLines prints lines that may hold outside text.
@@ -95,38 +83,23 @@ func countOf(events uint64) string {
 
 func timeOf(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 
-// progress tells standard error how far a long job has got: in place on a
-// terminal, and otherwise in a line now and then.
-type progress struct {
-	doing    string
-	total    uint64 // 0 if unknown
-	terminal bool
-	last     time.Time
+// withReplay adds a replay's number to the name of an event or of its inbox.
+func withReplay(name string, replay uint32) string {
+	if replay == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s (replay %d)", name, replay)
 }
 
-func newProgress(doing string, total uint64) *progress {
-	return &progress{doing: doing, total: total, terminal: isTerminal(os.Stderr), last: time.Now()}
+// wordsOf turns the name of an enum's value, such as REASON_KEY_EXPIRED, into "key expired".
+func wordsOf(value fmt.Stringer, prefix string) string {
+	return strings.ToLower(strings.ReplaceAll(strings.TrimPrefix(value.String(), prefix), "_", " "))
 }
 
-func (p *progress) report(events uint64) {
-	every, format := 5*time.Second, "%s: %s\n"
-	if p.terminal {
-		every, format = 100*time.Millisecond, "\r%s: %s"
+// hintKind labels a hint by whether Hookseal has proved it.
+func hintKind(hint *pb.Hint) string {
+	if hint.GetProved() {
+		return "proved"
 	}
-	if time.Since(p.last) < every {
-		return
-	}
-	p.last = time.Now()
-	done := countOf(events)
-	if p.total > 0 {
-		done = humanize.Comma(int64(events)) + " of " + countOf(p.total)
-	}
-	fmt.Fprintf(os.Stderr, format, p.doing, done)
-}
-
-// clear erases the progress line from a terminal.
-func (p *progress) clear() {
-	if p.terminal {
-		fmt.Fprint(os.Stderr, "\r\x1b[K")
-	}
+	return "hint"
 }

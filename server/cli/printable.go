@@ -1,26 +1,16 @@
 package cli
 
 import (
-	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
+
+	"github.com/hookseal/hookseal/server/internal/display"
 )
 
 // printable makes outside text harmless on a terminal. Control characters,
 // those that hide or reorder text, and invalid UTF-8 are written as Go escapes.
 func printable(s string) string {
-	var out strings.Builder
-	for s != "" {
-		r, size := utf8.DecodeRuneInString(s)
-		char := s[:size]
-		if !unicode.IsPrint(r) || !utf8.ValidString(char) {
-			char = strings.Trim(strconv.Quote(char), `"`)
-		}
-		out.WriteString(char)
-		s = s[size:]
-	}
-	return out.String()
+	return display.Escape(s, func(r rune, _ string) bool { return unicode.IsPrint(r) })
 }
 
 // printableLines is printable for text that may have several lines.

@@ -16,7 +16,7 @@ import (
 )
 
 type providersCommand struct {
-	ID      string       `arg:"" optional:"" help:"Show all that is known of this one."`
+	ID      string       `arg:"" optional:"" help:"The provider to describe. Without it, all are listed."`
 	JSON    bool         `help:"Print JSON."`
 	Catalog catalogFlags `embed:""`
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookseal/hookseal/client"
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server/internal/display"
 )
 
 type rejectionsCommand struct {
@@ -60,7 +61,7 @@ func (c *listRejectionsCommand) Run(ctx context.Context) error {
 
 func noteNotKept(count uint64) {
 	if count > 0 {
-		printNote("the rate and size caps did not keep " + humanize.Comma(int64(count)) + " more in these hours")
+		printNote("the rate and size caps did not keep " + humanize.Comma(int64(count)) + " more in the hours that this period covers")
 	}
 }
 
@@ -72,15 +73,11 @@ func printRejection(r *pb.Rejection) error {
 	heading := fmt.Sprintf("%s  %s  REJECTED: %s  from %s",
 		timeOf(r.GetReceivedAt().AsTime()), r.GetEndpoint(), reason, cmp.Or(r.GetRemoteAddr(), "an unknown address"))
 	if id := r.GetUnverifiedEventId(); id != "" {
-		heading += fmt.Sprintf("  unverified ID %q", shortened(id, 80))
+		heading += fmt.Sprintf("  unverified ID %q", display.Shorten(id, 80))
 	}
 	lines := []string{heading, "  " + r.GetDetail()}
 	for _, hint := range r.GetHints() {
-		kind := "hint"
-		if hint.GetProved() {
-			kind = "proved"
-		}
-		lines = append(lines, fmt.Sprintf("  %s (%s): %s", kind, hint.GetCode(), hint.GetAdvice()))
+		lines = append(lines, fmt.Sprintf("  %s (%s): %s", hintKind(hint), hint.GetCode(), hint.GetAdvice()))
 	}
 	if at := r.GetRecoveredAt(); at != nil {
 		lines = append(lines, "  recovered at "+timeOf(at.AsTime()))

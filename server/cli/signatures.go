@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/hookseal/hookseal/client"
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/auth"
 	"github.com/hookseal/hookseal/server/internal/config"
@@ -29,14 +30,13 @@ type catalogFlags struct {
 }
 
 // ask runs a call against the server if one is named or the endpoint needs it, and otherwise in this process.
-func ask[Res any](f *catalogFlags, endpoint string, call func(signatures) (*Res, error)) (*Res, error) {
+func ask[Res any](f *catalogFlags, endpoint string, call func(signatures) (*Res, error)) (result *Res, err error) {
 	if f.Config == "" && (f.Server.Address != "" || endpoint != "") {
-		c, err := f.Server.dial()
-		if err != nil {
-			return nil, err
-		}
-		defer c.Close()
-		return call(c)
+		err = f.Server.with(func(server *client.Client) error {
+			result, err = call(server)
+			return err
+		})
+		return result, err
 	}
 	keys := keycache.New(nil)
 	cfg, err := config.Load(f.Config, keys)

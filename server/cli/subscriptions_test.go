@@ -31,6 +31,7 @@ func TestStatusShowsPausesAndBlockedKeys(t *testing.T) {
 	assert.Regexp(t, `DEAD +WAITING +BLOCKED +SUBSCRIPTION .*\nbank/a +0 +0 +1 +1 +1 +pull .*\nbank/b +2 +0 +0 +0 +0 +paused `, status)
 	assert.Contains(t, status, "bank/a: key k is blocked by the dead event first\n")
 	assert.Regexp(t, `bank/b has been paused since `+anyTime+`: a\\x1bdeploy\n`, status)
+	assert.Regexp(t, `\nOrdering key +k\nState +waiting\nAttempts +0\nFirst seen +`+anyTime+`\nRequest `, output(t, "events", "show", "bank/a", "second"))
 
 	assert.Equal(t, "Resumed bank/b.\n", output(t, "subscriptions", "resume", "bank", "b"))
 	assert.NotContains(t, output(t, "status"), "paused")

@@ -21,7 +21,7 @@ type verifyCommand struct {
 	Entry      int           `placeholder:"NUMBER" help:"Which request to take from an export of several, counting from 1."`
 	Parts      requestFlags  `embed:""`
 	Keys       keyFlags      `embed:""`
-	ReceivedAt instant       `placeholder:"TIME" help:"Judge the timestamp as of this time, in Unix seconds or RFC 3339 (default now)."`
+	ReceivedAt instant       `placeholder:"TIME" help:"Check the timestamp against this time, in Unix seconds or RFC 3339 (default now)."`
 	Tolerance  time.Duration `placeholder:"DURATION" help:"How old the timestamp may be, such as 10m. It can only narrow an endpoint's."`
 	JSON       bool          `help:"Print the verdict as JSON."`
 	Catalog    catalogFlags  `embed:""`
@@ -35,7 +35,7 @@ func (rejectedError) Error() string { return "" }
 func (rejectedError) ExitCode() int { return 2 }
 
 func (*verifyCommand) Help() string {
-	return `Exits with 0 if the request is valid, 2 if it is rejected, and 1 if it could not be judged.
+	return `Exits with 0 if the request is valid, 2 if it is rejected, and 1 on an error.
 
   hookseal verify --provider stripe --secret-env STRIPE_WEBHOOK_SECRET request.txt
   hookseal verify --endpoint billing --body event.json -H 'Stripe-Signature: t=...'`
@@ -130,14 +130,10 @@ func (c *verifyCommand) describe(v *pb.VerifyResponse) []string {
 		add("handshake", fmt.Sprintf("a test of the endpoint, to be answered with %d %s", reply.GetStatus(), reply.GetBody()))
 	}
 	for _, hint := range v.GetHints() {
-		kind := "hint"
-		if hint.GetProved() {
-			kind = "proved"
-		}
-		lines = append(lines, kind+": "+hint.GetCode(), "  "+hint.GetAdvice())
+		lines = append(lines, hintKind(hint)+": "+hint.GetCode(), "  "+hint.GetAdvice())
 	}
 	if v.GetReason() == pb.Reason_REASON_TIMESTAMP_TOO_OLD && c.ReceivedAt.at == nil {
-		lines = append(lines, "  To judge a saved request as of its arrival, give --received-at.")
+		lines = append(lines, "  To verify a saved request as of its arrival, give --received-at.")
 	}
 	return lines
 }

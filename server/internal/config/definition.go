@@ -12,7 +12,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/scheme"
 )
 
-// definitionPath stands where a message about the config file has the file's name.
+// definitionPath takes the place of a file's name in the messages about a definition.
 const definitionPath = "definition"
 
 // Definition is an endpoint or a subscription that was given at run time, in the

@@ -1,34 +1,12 @@
 package config
 
 import (
-	"cmp"
-	"crypto/ed25519"
-	"crypto/rand"
-	"encoding/base64"
 	"iter"
-	"maps"
 	"net/http"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/hookseal/hookseal/server/internal/fault"
-)
-
-// The kinds of secret that the server can generate.
-const (
-	generateHMAC    = "hmac"
-	generateEd25519 = "ed25519"
-)
-
-// The prefixes that the Standard Webhooks specification gives its keys.
-const (
-	hmacPrefix       = "whsec_"
-	privateKeyPrefix = "whsk_"
-	publicKeyPrefix  = "whpk_"
 )
 
 const runTimeSecretRemedy = "write `value: TEXT`, `generate: hmac` or `generate: ed25519`, or only `id: ID` to keep a stored secret"
@@ -47,14 +25,6 @@ type SecretInfo struct {
 	Expires time.Time
 	// PublicKey is empty unless the secret is an Ed25519 private key.
 	PublicKey string
-}
-
-// GeneratedSecret is what the other side needs of a secret that the server has generated.
-type GeneratedSecret struct {
-	SecretOwner
-	ID string
-	// Value is an HMAC secret, or the public key of an Ed25519 key.
-	Value string
 }
 
 // Destination returns the push or forward that an owner stands for, or nil.
@@ -80,7 +50,7 @@ func (o SecretOwner) path() []string {
 	}
 }
 
-// secretHolders yields each mapping that may have the key "secrets".
+// secretHolders yields each holder: a mapping that may have the key "secrets". Those are the endpoint, its forward and its pushes.
 func (d *Definition) secretHolders() iter.Seq2[SecretOwner, *yaml.Node] {
 	owners := []SecretOwner{{}, {Forward: true}}
 	for name := range pairs(lookUp(d.root, "subscriptions")) {
@@ -136,185 +106,6 @@ func (d *Definition) Secrets(owner SecretOwner) (secrets []SecretInfo) {
 	return secrets
 }
 
-// Complete makes a definition that a caller gave whole, with an ID and a value for each secret.
-// It generates the secrets that are asked for, and takes what the definition leaves out from
-// old, which is the stored definition or nil.
-func (d *Definition) Complete(old *Definition) (generated []GeneratedSecret, _ error) {
-	old = cmp.Or(old, &Definition{newMapping()})
-	if kept := lookUp(old.Copy().root, "subscriptions"); kept != nil && lookUp(d.root, "subscriptions") == nil {
-		setKey(d.root, "subscriptions", kept)
-	}
-	doc := &document{path: definitionPath}
-	for owner, holder := range d.secretHolders() {
-		at := node{doc: doc, value: holder, line: holder.Line}
-		for _, key := range owner.path() {
-			at.path += "." + shown(key)
-		}
-		c := completion{owner: owner, holder: at, old: lookUp(old.root, owner.path()...)}
-		generated = append(generated, c.completeSecrets()...)
-		c.completeHiddenValues()
-	}
-	return generated, invalidDefinition(doc.mistakes...)
-}
-
-// completion fills in one holder of secrets.
-type completion struct {
-	owner  SecretOwner
-	holder node
-	// old is the same holder in the stored definition, or nil.
-	old *yaml.Node
-}
-
-func (c completion) changed(key string) bool {
-	return textAt(c.holder.value, key) != textAt(c.old, key)
-}
-
-// exposingChange names the change, if there is one, after which a caller could learn
-// the stored secrets or sign with them. Some providers send the secret itself as a token.
-func (c completion) exposingChange() string {
-	if c.owner == (SecretOwner{}) {
-		signs := func(holder *yaml.Node) bool { return node{doc: &document{}, value: lookUp(holder, "sign")}.flag() }
-		switch {
-		case c.changed("provider"):
-			return "changing provider"
-		case signs(c.holder.value) && !signs(c.old):
-			return "turning on sign"
-		}
-		return ""
-	}
-	switch provider := cmp.Or(textAt(c.holder.value, "provider"), defaultPushProvider); {
-	case provider != cmp.Or(textAt(c.old, "provider"), defaultPushProvider):
-		return "changing provider"
-	case provider != defaultPushProvider && c.changed("url"):
-		return "changing url"
-	}
-	return ""
-}
-
-func (c completion) completeSecrets() (generated []GeneratedSecret) {
-	holder := c.holder.value
-	if c.owner != (SecretOwner{}) && len(secretItems(holder)) == 0 {
-		setKey(holder, "secrets", c.defaultSecrets())
-	}
-	list := c.holder.child("secrets", ".secrets", c.holder.line, lookUp(holder, "secrets"))
-	for _, item := range list.items() {
-		item.line = item.value.Line // A lone secret would have the line of its holder.
-		if item.hasAny("env", "file") || !item.hasAny("value", "generate", "id") {
-			item.fail("a secret that is given at run time cannot come from a variable or a file; " + runTimeSecretRemedy)
-			continue
-		}
-		f := item.fields("value", "generate", "id", "expires")
-		if f["id"].empty() {
-			setKey(item.value, "id", newText(nextSecretID(holder)))
-		}
-		switch id := textAt(item.value, "id"); {
-		case f["value"].value != nil && f["generate"].value != nil:
-			item.fail("has both value and generate; keep one of the two")
-		case f["generate"].value != nil:
-			secret, ok := generateSecret(f["generate"].text())
-			if !ok {
-				f["generate"].fail("expected hmac or ed25519")
-			}
-			deleteKey(item.value, "generate")
-			setKey(item.value, "value", newText(secret))
-			generated = append(generated, GeneratedSecret{c.owner, id, cmp.Or(publicKeyOf(secret), secret)})
-		case f["value"].value == nil:
-			c.keepSecret(item, id)
-		}
-	}
-	return generated
-}
-
-// defaultSecrets is the list for a destination that names none: those that it has, or else a new one.
-func (c completion) defaultSecrets() *yaml.Node {
-	list := newList()
-	for _, item := range secretItems(c.old) {
-		list.Content = append(list.Content, newSecretItem(textAt(item, "id"), time.Time{}))
-	}
-	if len(list.Content) == 0 {
-		list.Content = append(list.Content, newMapping())
-		setKey(list.Content[0], "generate", newText(generateHMAC))
-	}
-	for _, item := range list.Content {
-		item.Line = c.holder.line
-	}
-	return list
-}
-
-// keepSecret gives an item the value of the stored secret with its ID, and its expiry unless the item has its own.
-func (c completion) keepSecret(item node, id string) {
-	stored := secretItems(c.old)
-	i := slices.IndexFunc(stored, func(old *yaml.Node) bool { return textAt(old, "id") == id })
-	if i < 0 {
-		item.fail("no stored secret has this id; " + runTimeSecretRemedy)
-		return
-	}
-	if change := c.exposingChange(); change != "" {
-		item.fail("%s needs the secrets again, so that it cannot be used to read them; give this one's value, or generate a new one", change)
-		return
-	}
-	for key, value := range pairs(stored[i]) {
-		if lookUp(item.value, key) == nil {
-			setKey(item.value, key, newText(value.Value))
-		}
-	}
-}
-
-// completeHiddenValues gives each header that has no value the stored one.
-func (c completion) completeHiddenValues() {
-	given, stored := hiddenValues(c.holder.value), hiddenValues(c.old)
-	for _, path := range slices.Sorted(maps.Keys(given)) {
-		switch at := c.holder.child("", "."+shown(path), given[path].Line, given[path]); {
-		case !at.empty() || stored[path] == nil:
-		case c.owner != (SecretOwner{}) && c.changed("url"):
-			at.fail("changing url needs the headers' values again, so that it cannot be used to read them")
-		default:
-			*given[path] = *stored[path]
-		}
-	}
-}
-
-// Rotation says how to replace an owner's secret.
-type Rotation struct {
-	// Value is the new secret. If it is empty, one of the kind Generate is
-	// generated, which defaults to the kind of the newest secret.
-	Value, Generate string
-	Now             time.Time
-	// KeepOld is how long the other secrets stay in use.
-	KeepOld time.Duration
-}
-
-// Rotate puts a new secret first in an owner's list, and drops those that have expired. Call Complete afterwards.
-func (d *Definition) Rotate(owner SecretOwner, r Rotation) error {
-	holder := lookUp(d.root, owner.path()...)
-	if !isMapping(holder) || owner == (SecretOwner{}) && d.Provider() == "" {
-		return fault.New(fault.InvalidArgument,
-			"there is no secret to rotate here: name an endpoint that has a provider, a subscription that has a push, or a forward")
-	}
-	old, added := secretItems(holder), newSecretItem(nextSecretID(holder), time.Time{})
-	switch {
-	case r.Value != "":
-		setKey(added, "value", newText(r.Value))
-	case r.Generate == "" && len(old) > 0 && publicKeyOf(textAt(old[0], "value")) != "":
-		setKey(added, "generate", newText(generateEd25519))
-	default:
-		setKey(added, "generate", newText(cmp.Or(r.Generate, generateHMAC)))
-	}
-	list := newList(added)
-	for _, item := range old {
-		until := r.Now.Add(r.KeepOld)
-		if expires := expiryOf(item); !expires.IsZero() && expires.Before(until) {
-			until = expires
-		}
-		if until.After(r.Now) {
-			setKey(item, "expires", newTime(until))
-			list.Content = append(list.Content, item)
-		}
-	}
-	setKey(holder, "secrets", list)
-	return nil
-}
-
 func newSecretItem(id string, expires time.Time) *yaml.Node {
 	item := newMapping()
 	setKey(item, "id", newText(id))
@@ -339,29 +130,4 @@ func nextSecretID(holder *yaml.Node) string {
 		}
 	}
 	return strconv.FormatUint(highest+1, 10)
-}
-
-func generateSecret(kind string) (secret string, ok bool) {
-	switch strings.ToLower(kind) {
-	case generateHMAC:
-		// These 44 letters and digits hold 220 random bits. They are valid Base64, and
-		// also suit providers whose secrets are text with no punctuation.
-		return hmacPrefix + (rand.Text() + rand.Text())[:44], true
-	case generateEd25519:
-		seed := make([]byte, ed25519.SeedSize)
-		_, _ = rand.Read(seed) // It never fails.
-		return privateKeyPrefix + base64.StdEncoding.EncodeToString(seed), true
-	}
-	return "", false
-}
-
-// publicKeyOf returns "" for any secret but an Ed25519 private key.
-func publicKeyOf(secret string) string {
-	encoded, private := strings.CutPrefix(secret, privateKeyPrefix)
-	raw, err := base64.StdEncoding.DecodeString(encoded)
-	if !private || err != nil || len(raw) < ed25519.SeedSize {
-		return ""
-	}
-	public := ed25519.NewKeyFromSeed(raw[:ed25519.SeedSize]).Public().(ed25519.PublicKey)
-	return publicKeyPrefix + base64.StdEncoding.EncodeToString(public)
 }

@@ -5,15 +5,11 @@ import (
 	"math"
 	"net/netip"
 	"reflect"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
 	"github.com/hookseal/hookseal/server/internal/event"
-	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/limit"
 	"github.com/hookseal/hookseal/server/internal/scheme"
 )
@@ -53,7 +49,7 @@ func (e *Endpoint) Secrets() []scheme.Secret { return values(e.secrets) }
 func (l *loader) readEndpoints(n node) {
 	l.next.Endpoints = map[string]*Endpoint{}
 	for _, entry := range n.entries() {
-		if !validName(entry.key) {
+		if !ValidName(entry.key) {
 			entry.fail("an endpoint's name is 1 to %d bytes, with no space, / or *", limit.Namespace)
 		}
 		if e := l.readEndpoint(entry); e != nil {
@@ -163,31 +159,12 @@ func (l *loader) readPublishing(f map[string]node, e *Endpoint) *Endpoint {
 	return e
 }
 
-// CheckRunTimeName checks the name of an endpoint that is made at run time.
-func CheckRunTimeName(name string) error {
-	group, tenant, grouped := strings.Cut(name, "/")
-	if len(name) > limit.Namespace || !utf8.ValidString(name) || !validSegment(group) || grouped && !validSegment(tenant) {
-		return fault.New(fault.InvalidArgument,
-			`an endpoint's name is like "billing" or "shops/acme": up to %d bytes, with at most one /, and no space or *`, limit.Namespace)
-	}
-	return nil
-}
-
-// validSegment also refuses the names that a URL's path cannot carry.
-func validSegment(name string) bool { return validName(name) && name != "." && name != ".." }
-
 func (l *loader) lastEndpoint(name string) *Endpoint {
 	if l.last == nil {
 		return nil
 	}
 	return l.last.Endpoints[name]
 }
-
-func validName(name string) bool {
-	return name != "" && len(name) <= limit.Namespace && !strings.ContainsAny(name, " /*") && !strings.ContainsFunc(name, invisible)
-}
-
-func invisible(r rune) bool { return !unicode.IsPrint(r) }
 
 func (l *loader) findProvider(n node) *scheme.Provider {
 	if n.empty() {

@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// ValidEndpointName reports whether the config file may give an endpoint this name.
-func ValidEndpointName(name string) bool { return validName(name) }
-
 // readAllowFrom returns nil only if the key is absent. An empty list is a
 // mistake, because a template that rendered nothing would let every sender in.
 func readAllowFrom(n node) []netip.Prefix {
@@ -33,7 +30,7 @@ func readAllowFrom(n node) []netip.Prefix {
 	return ranges
 }
 
-// checkUnsigned demands the one defence of an endpoint whose sender signs nothing.
+// checkUnsigned requires allow_from, which is the only protection of an endpoint whose sender signs nothing.
 func checkUnsigned(f map[string]node, e *Endpoint) {
 	const alternative = "; if you cannot name the sender's addresses, use the provider url-token"
 	if f["allow_from"].value == nil {

@@ -24,10 +24,10 @@ func jsonAsYAML(text []byte) []byte {
 	})
 }
 
-var startsAsJSON = regexp.MustCompile(`^\s*\{\s*(?:"|//|/\*)`)
+var startsAsJSON = regexp.MustCompile(`^\s*(?://|/\*|\{\s*(?:"|//|/\*))`)
 
 // jsonMistakeLine returns the line of the first syntax error in a file that
-// starts as JSON does, or 0 for any other file.
+// starts as JSON or its comments do, or 0 for any other file.
 func jsonMistakeLine(text []byte) int {
 	mistake, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(text, new(json.RawMessage)))
 	if !ok || !startsAsJSON.Match(text) {

@@ -33,6 +33,7 @@ func TestAMistakeInJSONNamesItsLine(t *testing.T) {
 	assert.Regexp(t, `^h.yaml:6: .*ttl: expected a duration`, problem(t, strings.Replace(jsonSample, "30d", "30", 1)))
 	assert.Contains(t, problem(t, strings.Replace(jsonSample, `"ttl"`, "// a month\n\"ttl\"", 1)), "h.yaml:6: not valid JSON; remove comments")
 	assert.Contains(t, problem(t, strings.Replace(jsonSample, `"30d"`, `"30d",`, 1)), "h.yaml:7: not valid JSON")
+	assert.Contains(t, problem(t, "// exported\n"+jsonSample), "h.yaml:1: not valid JSON; remove comments")
 	assert.Contains(t, problem(t, "```json\n{}\n```\n"), "line 1 is a Markdown code fence")
 }
 

@@ -84,7 +84,7 @@ func (l *loader) readSubscription(n node, e *Endpoint, typed bool, share Backlog
 		Backlog:   readBacklog(f["backlog"], share),
 		Push:      l.readPush(f["push"], e, n.key),
 	}
-	if !validName(s.Name) || len(s.Namespace) > limit.Namespace {
+	if !ValidName(s.Name) || len(s.Namespace) > limit.Namespace {
 		n.fail("a subscription's name has no space, / or *, and is at most %d bytes together with its endpoint's", limit.Namespace-1)
 	}
 	if f["order_by"].value != nil {

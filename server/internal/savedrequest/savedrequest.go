@@ -50,15 +50,15 @@ var viewLabels = map[string]string{
 }
 
 // Parse reads HTTP as text, or a tool's JSON export, of which entry picks a request.
-// If the body is given apart, the file may also be a JSON object of headers.
-func Parse(file []byte, entry int, bodyApart bool) (*Request, error) {
+// If the body is given separately, the file may also be a JSON object of headers.
+func Parse(file []byte, entry int, hasSeparateBody bool) (*Request, error) {
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), file)
 	if err != nil {
 		return nil, err
 	}
 	if start := bytes.TrimSpace(text); bytes.IndexAny(start, "{[") == 0 {
 		saved, err := parseExport(text, entry)
-		if bodyApart && errors.Is(err, errNotAnExport) {
+		if hasSeparateBody && errors.Is(err, errNotAnExport) {
 			if saved := parseJSONHeaders(text); saved != nil {
 				return saved, nil
 			}
@@ -146,6 +146,9 @@ func (s *Request) readHeadLine(line string, pseudo map[string]string) error {
 	}
 	if strings.HasPrefix(line, "```") {
 		return errors.New("this is a Markdown code fence: remove it, and the one that closes it")
+	}
+	if strings.HasPrefix(line, "//") || strings.HasPrefix(line, "/*") {
+		return errors.New("this is a comment: remove it")
 	}
 	if strings.HasPrefix(line, "HTTP/") {
 		return errors.New("this is a response, not a request")

@@ -47,6 +47,7 @@ func TestSavedRequestErrorsNameTheCause(t *testing.T) {
 		{`{"id":1}`, "--body"},
 		{`{"log":{"entries":[`, "cut short"},
 		{"```http\nPOST / HTTP/1.1\n", "code fence"},
+		{"// exported\n{}", "a comment"},
 		{"HTTP/1.1 200 OK\n\n", "a response"},
 		{"POST / HTTP/1.1\rHost: a\r\r{}", "CR alone"},
 		{"POST / HTTP/1.1\nHost: a\n{\"id\":1}", "line 3: not a header"},

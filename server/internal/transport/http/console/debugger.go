@@ -14,7 +14,7 @@ import (
 type debugger struct {
 	Endpoints []string
 	Providers []*pb.Provider
-	// Verdict is nil until a request has been judged.
+	// Verdict is nil until a request has been verified.
 	Verdict   *pb.VerifyResponse
 	Diagnosis diagnosis
 	// Notes warn of ways in which the pasted body may differ from the one that was signed.
@@ -46,7 +46,7 @@ func debugRequest(r *request) (*page, error) {
 	}
 	d.Diagnosis = diagnosis{explanations[d.Verdict.GetReason()], d.Verdict.GetDetail(), d.Verdict.GetHints()}
 	if d.Verdict.GetReason() == pb.Reason_REASON_TIMESTAMP_TOO_OLD && r.field("at") == "" {
-		d.Notes = append(d.Notes, "To judge a saved request as of its arrival, fill in “Arrived at”.")
+		d.Notes = append(d.Notes, "To verify a saved request as of its arrival, fill in “Arrived at”.")
 	}
 	return p, nil
 }
@@ -75,7 +75,7 @@ func (r *request) pastedRequest(d *debugger) (*pb.VerifyRequest, error) {
 	} else if !saved.BodyParsed && len(bytes.TrimSpace(saved.Body)) > 0 {
 		d.Notes = append(d.Notes, "The body file was used in place of the pasted body.")
 	}
-	at, err := r.moment("at")
+	at, err := r.timeField("at")
 	if err != nil {
 		return nil, err
 	}

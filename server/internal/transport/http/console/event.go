@@ -14,8 +14,8 @@ import (
 	"github.com/hookseal/hookseal/server/internal/savedrequest"
 )
 
-// eventStory is one event's page. Its Endpoint is empty if the event was read from an inbox.
-type eventStory struct {
+// eventView is one event's page. Its Endpoint is empty if the event was read from an inbox.
+type eventView struct {
 	*pb.HistoryEntry
 	OrderKey       string
 	Body, Envelope *bodyView
@@ -26,17 +26,17 @@ type eventStory struct {
 
 // IsMoving reports whether the page should keep looking for new attempts. It
 // does not for a large event, because each look reads the body again.
-func (e *eventStory) IsMoving() bool {
+func (e *eventView) IsMoving() bool {
 	return e.Body != nil && !e.Body.Cut && slices.ContainsFunc(e.GetCopies(), func(c *pb.HistoryCopy) bool {
 		return slices.Contains([]string{"queued", "processing", "waiting"}, stateName(c.GetState()))
 	})
 }
 
 // readEvent gives use the event that the address names: from history by its endpoint, or else from its inbox.
-func (r *request) readEvent(use func(*eventStory)) error {
+func (r *request) readEvent(use func(*eventView)) error {
 	if r.exact("inbox") == "" {
 		return r.callAndUse(&pb.GetHistoryEntryRequest{Endpoint: r.exact("endpoint"), EventId: r.exact("id")}, func(reply proto.Message) {
-			use(&eventStory{HistoryEntry: reply.(*pb.GetHistoryEntryResponse).GetEntry()})
+			use(&eventView{HistoryEntry: reply.(*pb.GetHistoryEntryResponse).GetEntry()})
 		})
 	}
 	replay, err := r.replay()
@@ -52,13 +52,13 @@ func (r *request) readEvent(use func(*eventStory)) error {
 		if e.GetMethod() != "" || len(e.GetBody()) > 0 {
 			entry.Request = &pb.StoredRequest{Body: e.GetBody(), Headers: e.GetHeaders(), Url: e.GetUrl(), Method: e.GetMethod(), Envelope: e.GetEnvelope()}
 		}
-		use(&eventStory{HistoryEntry: entry, OrderKey: e.GetOrderKey()})
+		use(&eventView{HistoryEntry: entry, OrderKey: e.GetOrderKey()})
 	})
 }
 
 func showEvent(r *request) (*page, error) {
 	p := &page{template: "event", Section: "events"}
-	return p, r.readEvent(func(e *eventStory) {
+	return p, r.readEvent(func(e *eventView) {
 		p.Title, p.Data = "Event "+brief(e.GetEventId()), e
 		if stored := e.GetRequest(); stored != nil {
 			e.Body = newBodyView(stored.GetBody(), contentTypeOf(stored))
@@ -85,7 +85,7 @@ const bodyFile = "body.bin"
 
 // downloadBody sends the exact bytes, in a way that no browser displays.
 func downloadBody(r *request) (*page, error) {
-	return nil, r.readEvent(func(e *eventStory) {
+	return nil, r.readEvent(func(e *eventView) {
 		body := e.GetRequest().GetBody()
 		r.w.Header().Set("Content-Type", "application/octet-stream")
 		r.w.Header().Set("Content-Disposition", "attachment; filename="+bodyFile)

@@ -5,6 +5,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/xhit/go-str2duration/v2"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
@@ -12,7 +13,7 @@ import (
 
 const (
 	listPage = 50
-	// searchCalls is how many short pages of history one page of results may read.
+	// searchCalls is how many times one page of results may call SearchHistory, which can return fewer entries than were asked for.
 	searchCalls = 5
 	// suggestedEndpoints is how many names a form suggests.
 	suggestedEndpoints = 200
@@ -92,22 +93,22 @@ func wordsOrWhole(text string) []string {
 
 // timeRange reads since and until, and within, which counts back from now unless since is given.
 func (r *request) timeRange(now time.Time) (since, until *timestamppb.Timestamp, err error) {
-	if since, err = r.moment("since"); err != nil {
+	if since, err = r.timeField("since"); err != nil {
 		return nil, nil, err
 	}
 	if within := r.field("within"); since == nil && within != "" {
-		d, err := time.ParseDuration(within)
+		d, err := str2duration.ParseDuration(within)
 		if err != nil {
-			return nil, nil, invalid("within must be a duration such as 15m or 24h")
+			return nil, nil, invalid("within must be a duration such as 15m, 24h or 7d")
 		}
 		since = timestamppb.New(now.Add(-d))
 	}
-	until, err = r.moment("until")
+	until, err = r.timeField("until")
 	return since, until, err
 }
 
-// moment reads a time, or nil if there is none. The script adds the viewer's zone; a time without one is UTC.
-func (r *request) moment(name string) (*timestamppb.Timestamp, error) {
+// timeField reads a time, or nil if there is none. The script adds the viewer's zone; a time without one is UTC.
+func (r *request) timeField(name string) (*timestamppb.Timestamp, error) {
 	if r.field(name) == "" {
 		return nil, nil
 	}

@@ -4,17 +4,16 @@ import (
 	"fmt"
 	"html/template"
 	"reflect"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 	"google.golang.org/protobuf/types/known/durationpb"
 	"google.golang.org/protobuf/types/known/timestamppb"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server/internal/display"
 )
 
 // functions are what templates may call. None returns HTML, so html/template escapes all that they give.
@@ -42,28 +41,13 @@ const isoMilliseconds = "2006-01-02T15:04:05.000Z07:00"
 // visible spells out the characters with which outside text could hide or reorder
 // what is around it, and bytes that are not UTF-8. It keeps line breaks and tabs.
 func visible(text string) string {
-	var out strings.Builder
-	for text != "" {
-		r, size := utf8.DecodeRuneInString(text)
-		char := text[:size]
-		isLineEnd := r == '\n' || strings.HasPrefix(text, "\r\n")
-		if !utf8.ValidString(char) || !unicode.IsGraphic(r) && r != '\t' && !isLineEnd {
-			char = strings.Trim(strconv.Quote(char), `"`)
-		}
-		out.WriteString(char)
-		text = text[size:]
-	}
-	return out.String()
+	return display.Escape(text, func(r rune, rest string) bool {
+		return unicode.IsGraphic(r) || r == '\t' || r == '\n' || r == '\r' && strings.HasPrefix(rest, "\n")
+	})
 }
 
-// brief is visible for a cell of a table.
-func brief(text string) string {
-	const most = 120
-	if utf8.RuneCountInString(text) > most {
-		text = string([]rune(text)[:most]) + "…"
-	}
-	return visible(text)
-}
+// brief is like visible, but shortens the text for a cell of a table.
+func brief(text string) string { return visible(display.Shorten(text, 120)) }
 
 // sentence makes one of the API's messages into a sentence. A first word that may be a field's or a file's name keeps its case.
 func sentence(message string) string {
