@@ -14,7 +14,6 @@ import (
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/config"
-	"github.com/hookseal/hookseal/server/internal/scheme"
 )
 
 // These tests call the rule as a function. Only the last connects, and only to its own server on loopback.
@@ -65,10 +64,7 @@ func TestTheRuleIsCheckedOnEveryConnection(t *testing.T) {
 	var requests atomic.Int32
 	own := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
 	defer own.Close()
-	provider, err := scheme.Builtin().Get("stripe")
-	require.NoError(t, err)
-	signer, err := provider.Bind(scheme.Settings{Secrets: []scheme.Secret{scheme.NewSecret("", "whsec_pushed", time.Time{})}})
-	require.NoError(t, err)
+	signer := stripeSigner(t)
 	send := func(c *Client, url string, trusted bool) string {
 		return c.push(t.Context(), &config.Destination{URL: url, Scheme: signer, Timeout: time.Minute, Trusted: trusted}, &pb.Event{}).problem
 	}
