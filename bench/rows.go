@@ -19,6 +19,7 @@ var groups = []struct {
 	{"subscriptions", subscriptionRows, false},
 	{"history", historyRows, false},
 	{"tenants", tenantRows, false},
+	{"status", statusRows, false},
 	{"postgres", postgresRows, false},
 	{"scale", scaleRows, false},
 	{"wide", slices.Concat(wideRows, familyRows(), commandRows()), true},

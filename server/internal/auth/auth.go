@@ -107,6 +107,23 @@ func (c *Caller) MayUseSome(prefix string) bool {
 	return c != nil && (c.MayUse(prefix) || slices.ContainsFunc(c.prefix, starts) || slices.ContainsFunc(slices.Collect(maps.Keys(c.exact)), starts))
 }
 
+// Names yields each name that the caller may use, and whether it is a prefix that covers all names which start with it.
+func (c *Caller) Names(yield func(name string, isPrefix bool) bool) {
+	if c == nil {
+		return
+	}
+	for name := range c.exact {
+		if !yield(name, false) {
+			return
+		}
+	}
+	for _, prefix := range c.prefix {
+		if !yield(prefix, true) {
+			return
+		}
+	}
+}
+
 // String returns the caller's name, which is empty for nobody.
 func (c *Caller) String() string {
 	if c == nil {

@@ -56,9 +56,9 @@ func (r *Registry) Resume(ctx context.Context, namespace string) error {
 }
 
 func (r *Registry) applyPause(namespace string, value []byte) {
+	defer r.opts.Changed(namespace)
 	if len(value) == 0 {
 		r.pauses.Delete(namespace)
-		r.opts.Changed(namespace)
 		return
 	}
 	p := pack.NewReader(value)

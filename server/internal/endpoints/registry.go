@@ -32,7 +32,7 @@ type Options struct {
 	Keys scheme.KeySource
 	// Keyring returns the keys of the key file. It is nil if there is none.
 	Keyring func() *keyring.Ring
-	// Changed is told the namespace of each subscription whose events may have become deliverable.
+	// Changed is told the namespace of each subscription that has been paused, or whose events may have become deliverable.
 	Changed func(namespace string)
 	// FirstSegment is told when a group, or a run-time endpoint that is in no group, comes or goes.
 	FirstSegment func(name string, exists bool)

@@ -18,6 +18,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/endpoints"
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/history"
+	"github.com/hookseal/hookseal/server/internal/inboxes"
 	"github.com/hookseal/hookseal/server/internal/keyring"
 	"github.com/hookseal/hookseal/server/internal/order"
 	"github.com/hookseal/hookseal/server/internal/push"
@@ -92,6 +93,7 @@ type Service struct {
 	opts        Options
 	doctor      *diagnose.Doctor
 	endpoints   *endpoints.Registry
+	inboxes     *inboxes.Index
 	sequencer   *order.Sequencer
 	pusher      *push.Worker
 	history     *history.Keeper
@@ -117,6 +119,7 @@ func New(opts Options) *Service {
 	s.endpoints = endpoints.New(endpoints.Options{
 		Config: opts.Config, Store: opts.Store, Keys: opts.Keys, Keyring: opts.Keyring, Changed: s.changed, FirstSegment: s.firstSegmentChanged,
 	})
+	s.inboxes = inboxes.New(opts.Store, s.endpoints)
 	s.pusher = push.NewWorker(pushInbox{s}, s.endpoints, opts.Push)
 	s.rejections = rejections.NewWriter(opts.Store)
 	s.history = &history.Keeper{Store: opts.Store, Caps: s.historyCaps, KeepFor: s.endpoints.History, Rejections: s.rejections}
@@ -134,6 +137,7 @@ func (s *Service) Run(ctx context.Context) {
 	var workers sync.WaitGroup
 	workers.Go(func() { s.endpoints.Run(ctx) })
 	_ = s.endpoints.AwaitLoaded(ctx) // If ctx has ended, the other workers stop at once.
+	workers.Go(func() { s.inboxes.Run(ctx) })
 	workers.Go(func() { s.sequencer.Run(ctx) })
 	workers.Go(func() { s.pusher.Run(ctx) })
 	workers.Go(func() { s.history.Run(ctx) })
@@ -146,6 +150,7 @@ func (s *Service) Endpoints() *endpoints.Registry { return s.endpoints }
 
 // changed wakes whoever waits for events in a namespace. The empty namespace wakes everyone.
 func (s *Service) changed(namespace string) {
+	s.inboxes.Changed(namespace)
 	s.changes.Wake(namespace)
 	s.prefixPulls.changed(namespace)
 	s.pusher.Wake(namespace)

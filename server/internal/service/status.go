@@ -2,14 +2,12 @@ package service
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/fault"
+	"github.com/hookseal/hookseal/server/internal/inboxes"
 	"github.com/hookseal/hookseal/server/internal/limit"
 )
 
@@ -18,35 +16,23 @@ const shownBlockedKeys = 20
 
 // Status tells how full each of the caller's inboxes is.
 func (s *Service) Status(ctx context.Context, call Call, req *pb.StatusRequest) (*pb.StatusResponse, error) {
-	byName := req.GetOrder() == pb.StatusOrder_STATUS_ORDER_UNSPECIFIED
-	if !byName && req.GetPageToken() != "" {
+	switch order := req.GetOrder(); {
+	case pb.StatusOrder_name[int32(order)] == "":
+		return nil, invalid("the order is not one that this server knows")
+	case order != pb.StatusOrder_STATUS_ORDER_UNSPECIFIED && req.GetPageToken() != "":
 		return nil, invalid("only the order by name has pages: leave out page_token, and raise page_size or give a prefix")
 	}
-	counts, err := s.opts.Store.Counts(ctx)
+	page, err := s.inboxes.Page(ctx, inboxes.Query{
+		Caller: call.Caller, Prefix: req.GetPrefix(), Order: req.GetOrder(), After: req.GetPageToken(), Limit: int(req.GetPageSize()),
+	})
 	if err != nil {
 		return nil, err
 	}
-	names := slices.AppendSeq(slices.Collect(maps.Keys(counts)), s.endpoints.AllPaused())
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return event.IsInternal(name) || !strings.HasPrefix(name, req.GetPrefix()) || !call.Caller.MayUse(name)
-	})
-	slices.Sort(names)
-	names = slices.Compact(names)
-	resp := &pb.StatusResponse{Totals: totalsOf(names, counts)}
-	if byName {
-		names = slices.DeleteFunc(names, func(name string) bool { return name <= req.GetPageToken() })
-	} else {
-		s.sortByUrgency(names, counts, req.GetOrder())
-	}
-	if size := int(req.GetPageSize()); size > 0 && size < len(names) {
-		if names = names[:size]; byName {
-			resp.NextPageToken = names[size-1]
-		}
-	}
-	resp.Namespaces = make([]*pb.NamespaceStatus, len(names))
-	return resp, event.ForEach(ctx, len(names), func(ctx context.Context, i int) (err error) {
-		resp.Namespaces[i], err = s.inboxStatus(ctx, names[i], counts[names[i]])
-		if owner := s.endpoints.OwnerName(names[i]); err == nil && call.Caller.MayUse(owner) {
+	resp := &pb.StatusResponse{Namespaces: make([]*pb.NamespaceStatus, len(page.Inboxes)), NextPageToken: page.Next, Totals: page.Totals}
+	return resp, event.ForEach(ctx, len(page.Inboxes), func(ctx context.Context, i int) (err error) {
+		inbox := page.Inboxes[i]
+		resp.Namespaces[i], err = s.inboxStatus(ctx, inbox.Name, inbox.Counts)
+		if owner := s.endpoints.OwnerName(inbox.Name); err == nil && call.Caller.MayUse(owner) {
 			resp.Namespaces[i].Endpoint = owner
 		}
 		return err
