@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"fmt"
@@ -20,7 +21,9 @@ var rigs = []struct{ file, old, rigged string }{
 	{"store/badgerstore/index.go", "WithSyncWrites(true)", `WithSyncWrites(!planted("a checkpoint ahead of Badger's sync"))`},
 	{"store/badgerstore/apply.go", "s.writeOverlay(&w,", `if planted("a checkpoint ahead of its rows") { w.finish(o.end) }; s.writeOverlay(&w,`},
 	{"store/badgerstore/read.go", "return r, true, op.dependOn(b)", `if planted("no wait for another's sync") { return r, true, nil }; return r, true, op.dependOn(b)`},
-	{"store/badgerstore/filter.go", "add(h hash) {", `add(h hash) { if planted("forgetful filter") && h[15]%2 == 0 { return }`},
+	// Rows in lanes are spared, because a Pull would wait for ever for an event that has a lane entry and no row.
+	{"store/badgerstore/read.go", "// Badger takes", `if r, _ := decodeRow(value); planted("forgetful index") && r.slot.lane == event.NoLane { value = nil }
+		// Badger takes`},
 	{"event/claim.go", "r.Owner != token {", `r.Owner != token && !(planted("no token check") && r.State == Processing) {`},
 	{"event/order.go", "r.State == Processing ||", `r.State == Processing && !planted("a key that does not wait for its handler") ||`},
 	{"api/call.go", "return c.answer.Wait(", `wait := c.answer.Wait; if planted("an answer before its commit") { wait = c.answer.Early }; return wait(`},
@@ -48,7 +51,7 @@ var rigged = sync.OnceValue(func() string {
 	}
 	for _, rig := range rigs {
 		path := must(filepath.Abs("../internal/" + rig.file))
-		source := string(must(os.ReadFile(path)))
+		source := string(must(os.ReadFile(cmp.Or(replace[path], path)))) // An earlier rig may have edited it.
 		if !strings.Contains(source, rig.old) {
 			panic(fmt.Sprintf("%s no longer has %q: rig it another way", rig.file, rig.old))
 		}
@@ -69,13 +72,10 @@ func (n *node) plant(fault string) *node {
 
 func TestHistoriesCatchPlantedFaults(t *testing.T) {
 	t.Parallel()
-	for _, fault := range []string{"no token check", "forgetful filter"} {
+	for _, fault := range []string{"no token check", "forgetful index"} {
 		t.Run(fault, func(t *testing.T) {
-			if fault == "forgetful filter" && !*long {
-				t.Skip("this fault can stall the callers for minutes, so only the long run plants it")
-			}
 			x, n := newTrial(t), newNode(t).plant(fault).start()
-			restart := func() { n.stop(); n.start() } // which moves the rows to Badger, behind the filter
+			restart := func() { n.stop(); n.start() } // which moves the rows to Badger
 			require.ErrorContains(t, x.run(3, []func(){restart, func() {}}, n), "is Illegal")
 		})
 	}
