@@ -11,21 +11,20 @@ import (
 	"github.com/hookseal/hookseal/server/internal/limit"
 )
 
-// events finds the delivery's events and their IDs and types.
+// events finds the delivery's events and their IDs.
 func (d *delivery) events() ([]Event, error) {
 	whole := []Event{{Length: len(d.Body)}}
 	if d.variant.events == nil {
-		whole[0].ID, whole[0].Type = d.eventID(), d.eventType()
+		whole[0].ID = d.eventID()
 		return whole, nil
 	}
 	events, ok, err := d.split(d.variant.events.path)
 	if !ok {
-		whole[0].Type = d.eventType()
 		return whole, err // a body of another shape still reaches a handler
 	}
 	for i, e := range events {
 		d.doc = stringView(e.of(d.Body))
-		events[i].ID, events[i].Type = d.eventID(), d.eventType()
+		events[i].ID = d.eventID()
 	}
 	return events, nil
 }
@@ -90,16 +89,15 @@ func (d *delivery) joined(t template) string {
 	if from := t.source(); from != nil {
 		return d.text(from)
 	}
-	for _, p := range t {
-		if p.from != nil && d.text(p.from) == "" {
+	var joined []byte
+	for i := range t {
+		text, err := d.fill(&t[i])
+		if err != nil || t[i].from != nil && text == "" {
 			return ""
 		}
+		joined = append(joined, text...)
 	}
-	m, err := d.render(t)
-	if err != nil {
-		return ""
-	}
-	return string(m.tail)
+	return stringView(joined)
 }
 
 func digestID(text string) string { return "sha256:" + hexSHA256([]byte(text)) }

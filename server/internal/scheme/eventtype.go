@@ -39,9 +39,25 @@ func (f *variant) signsType() bool {
 	return f.eventType != nil && !f.eventType.any(func(p *part) bool { return !f.signs(p.from, nil) })
 }
 
+// addTypes gives each of the delivery's events its type.
+func (d *delivery) addTypes(events []Event) {
+	for i, e := range events {
+		d.doc = stringView(e.of(d.Body))
+		events[i].Type = d.eventType()
+	}
+}
+
 // eventType returns the type of the current event, or "" if it has none.
 func (d *delivery) eventType() string {
-	text := strings.ToValidUTF8(d.joined(d.variant.eventType), "\uFFFD")
+	var text string
+	// Stripe writes the type last, and reading up to it costs nearly as much as checking the signature.
+	if from := d.variant.eventType.source(); from != nil && from[0].kind == inJSON && !d.variant.fieldsSigned {
+		text = lookupInLastField(d.doc, from[0].path).Str
+	}
+	if text == "" {
+		text = d.joined(d.variant.eventType)
+	}
+	text = strings.ToValidUTF8(text, "\uFFFD")
 	if len(text) > limit.EventType {
 		text = strings.ToValidUTF8(text[:limit.EventType], "") // drops a character that was cut in two
 	}

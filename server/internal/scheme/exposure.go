@@ -42,17 +42,17 @@ func (c *Catalog) checkShown(s *Scheme, places source) error {
 }
 
 func (c *Catalog) mayHoldCredential(s *Scheme, p place) bool {
-	switch plain := plainName(p.name); p.kind {
+	switch p.kind {
 	case inField, inOption:
 		return true
 	case inJSON, inForm, inClaim:
 		return false
 	case inHeader:
-		if strings.HasSuffix(p.name, "*") || isCredentialHeader(plain) || hasAnySuffix(plain, urlHeaders) {
+		if strings.HasSuffix(p.name, "*") || isCredentialHeader(p.name) || endsInAny(p.name, urlHeaders) {
 			return true
 		}
 	case inQuery:
-		if slices.Contains(credentialParameters, plain) {
+		if slices.Contains(credentialParameters, plainName(p.name)) {
 			return true
 		}
 	}

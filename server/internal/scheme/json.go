@@ -15,6 +15,17 @@ func stringView(b []byte) string { return unsafe.String(unsafe.SliceData(b), len
 // lookup finds a path without parsing what follows it.
 func lookup(doc, path string) gjson.Result { return gjson.Get(strings.TrimPrefix(doc, "\ufeff"), path) }
 
+// lookupInLastField is like lookup, but reads only the last field of an object, and only if that field is short.
+func lookupInLastField(doc, path string) gjson.Result {
+	tail := doc[max(0, len(doc)-128):]
+	comma := strings.LastIndexByte(tail, ',')
+	// What follows a comma inside a string or a nested value never makes a valid object.
+	if last := "{" + tail[comma+1:]; comma >= 0 && gjson.Valid(last) {
+		return gjson.Get(last, path)
+	}
+	return gjson.Result{}
+}
+
 // scalar returns a string's text, or a number or boolean as it is written.
 func scalar(r gjson.Result) (text string, ok bool) {
 	switch r.Type {

@@ -220,7 +220,8 @@ func (d *delivery) accept() (Result, error) {
 	}
 	result.EventIDSigned = f.signsID(d.coveredHeaders)
 	result.EventIDGuessed = f.def.EventIDGuessed
-	if result.Events, err = d.events(); d.isPing(result.Events) {
+	result.Events, err = d.events()
+	if d.addTypes(result.Events); d.isPing(result.Events) {
 		result.Events, result.Handshake = nil, new(d.scheme.Ack())
 	}
 	return result, err
