@@ -15,6 +15,9 @@ const (
 	requestWork         = 256 << 20
 	serverWorkAtOnce    = 2 * requestWork
 	serverWorkPerSecond = 64 << 20
+	// No search begins while the server has less than leastUsefulWork to spend. In a
+	// flood, some rejections thus get a whole diagnosis, where all would get a useless part of one.
+	leastUsefulWork = 1 << 20
 
 	trialWork   = 2 << 10 // for any trial, however small the request
 	skipWork    = 256     // to look at a provider or an endpoint and skip it

@@ -42,19 +42,33 @@ func New(catalog *scheme.Catalog) *Doctor {
 
 // Explain returns hints for a rejection, likeliest first. It never waits for budget.
 func (d *Doctor) Explain(ctx context.Context, c Case) []Hint {
+	if hints, done := d.ExplainQuickly(c); done {
+		return hints
+	}
+	q := &diagnosis{Case: c, budget: newBudget(ctx, d.work), providers: d.providers, headerWork: headerWork(c.Request)}
+	return q.explain(ctx)
+}
+
+// ExplainQuickly is Explain for a caller that must not block. It returns false if there are causes to search for.
+func (d *Doctor) ExplainQuickly(c Case) (hints []Hint, done bool) {
 	switch c.Result.Reason {
 	case scheme.TimestampTooOld, scheme.TimestampInFuture:
-		return timestampUnit(&c)
+		return timestampUnit(&c), true
 	case scheme.SignatureMismatch, scheme.MissingHeader, scheme.MalformedHeader:
 		if c.Result.Handshake != nil {
-			return nil // an unsigned test of the endpoint is no fault
+			return nil, true // an unsigned test of the endpoint is no fault
 		}
-		q := &diagnosis{Case: c, budget: newBudget(ctx, d.work), providers: d.providers, headerWork: headerWork(c.Request)}
-		return q.explain(ctx)
+		if d.work.Tokens() < leastUsefulWork {
+			return append(c.guesses(), incomplete), true
+		}
+		return nil, false
 	default:
-		return nil // the verdict's detail already names the cause
+		return nil, true // the verdict's detail already names the cause
 	}
 }
+
+var incomplete = Hint{Code: "diagnosis_incomplete", Advice: "Not every cause was tried, because the request is large or " +
+	"the server is rejecting many others. Send a smaller test delivery, or save this one and run `hookseal verify` on it."}
 
 // A diagnosis is the search for one case's cause.
 type diagnosis struct {
@@ -110,8 +124,7 @@ func (q *diagnosis) explain(ctx context.Context) []Hint {
 	}
 	hints = append(hints, q.guesses()...)
 	if q.budget.incomplete {
-		hints = append(hints, Hint{Code: "diagnosis_incomplete", Advice: "Not every cause was tried, because the request is " +
-			"large or the server is rejecting many others. Send a smaller test delivery, or save this one and run `hookseal verify` on it."})
+		hints = append(hints, incomplete)
 	}
 	return hints
 }

@@ -10,12 +10,12 @@ import (
 )
 
 // guesses returns the unproved hints, for when no trial has matched.
-func (q *diagnosis) guesses() []Hint {
-	size, mismatch := len(q.Request.Body), q.Result.Reason == scheme.SignatureMismatch
-	declared, _ := strconv.Atoi(q.Request.Header("Content-Length"))
+func (c *Case) guesses() []Hint {
+	size, mismatch := len(c.Request.Body), c.Result.Reason == scheme.SignatureMismatch
+	declared, _ := strconv.Atoi(c.Request.Header("Content-Length"))
 	var hints []Hint
 	switch {
-	case hasByteOrderMark(q.Request.Body) && q.Result.Reason != scheme.MissingHeader:
+	case hasByteOrderMark(c.Request.Body) && c.Result.Reason != scheme.MissingHeader:
 		return []Hint{{Code: "body_byte_order_mark", Advice: byteOrderMarkAdvice}}
 	case size == 0 && (declared > 0 || mismatch):
 		hints = append(hints, Hint{Code: "body_empty", Advice: "The body is empty. " +
@@ -30,7 +30,7 @@ func (q *diagnosis) guesses() []Hint {
 	if !mismatch {
 		return hints
 	}
-	facts := q.Scheme.Provider().Facts()
+	facts := c.Scheme.Provider().Facts()
 	if facts.Secret == "" {
 		return hints
 	}
@@ -40,7 +40,7 @@ func (q *diagnosis) guesses() []Hint {
 	}
 	hints = append(hints, Hint{Code: "wrong_secret", Advice: fmt.Sprintf("Most likely the secret is not the one that signed: "+
 		"test and live modes, and each of a sender's endpoints, often have their own. This provider needs %s. Otherwise %s.", facts.Secret, others)})
-	return append(hints, q.guessQueryOrder()...)
+	return append(hints, c.guessQueryOrder()...)
 }
 
 // otherProvider names the providers whose headers fit the request better than its own.

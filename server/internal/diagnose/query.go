@@ -13,9 +13,9 @@ const maxPermuted = 4
 const passRawURL = " Pass the URL as it arrived, before a framework or proxy rewrites it."
 
 // signedQuery returns the URL up to its query, and the query's parameters if the provider signs them.
-func (q *diagnosis) signedQuery() (base string, parameters []string) {
-	base, query, _ := strings.Cut(q.Scheme.URL(q.Request), "?")
-	if query == "" || q.Result.Reason != scheme.SignatureMismatch || !q.Scheme.Provider().Facts().URLSigned {
+func (c *Case) signedQuery() (base string, parameters []string) {
+	base, query, _ := strings.Cut(c.Scheme.URL(c.Request), "?")
+	if query == "" || c.Result.Reason != scheme.SignatureMismatch || !c.Scheme.Provider().Facts().URLSigned {
 		return base, nil
 	}
 	return base, strings.Split(query, "&")
@@ -43,8 +43,8 @@ func (q *diagnosis) queryOrders(yield func(trial) bool) {
 }
 
 // guessQueryOrder points at a query that is too long for every order to have been tried.
-func (q *diagnosis) guessQueryOrder() []Hint {
-	if _, parameters := q.signedQuery(); len(parameters) <= maxPermuted {
+func (c *Case) guessQueryOrder() []Hint {
+	if _, parameters := c.signedQuery(); len(parameters) <= maxPermuted {
 		return nil
 	}
 	return []Hint{{Code: "query_order", Advice: "The query is signed, and something may have reordered its parameters. " +

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"iter"
 	"net/netip"
 	"slices"
 	"strings"
@@ -62,14 +63,24 @@ func (s *Service) verify(ctx context.Context, call Call, cfg *config.Config, req
 		if d.result.Valid() {
 			return commit.Ready(s.judged(call, req, d, accepted(d)), nil)
 		}
-		return commit.Later(func(ctx context.Context) (*delivery, error) {
-			hints := s.doctor.Explain(ctx, diagnose.Case{
-				Scheme: endpoint.Scheme, Request: d.request, Clock: d.clock, Result: d.result,
-				Others: otherEndpoints(call.Caller, cfg, endpoint.Name),
-			})
+		return commit.Then(s.explain(call, cfg, d), func(hints []diagnose.Hint) (*delivery, error) {
 			return s.judged(call, req, d, rejected(&d.result, hints)), nil
 		})
 	})
+}
+
+// explain returns the hints for a delivery that is not valid.
+func (s *Service) explain(call Call, cfg *config.Config, d *delivery) commit.Pending[[]diagnose.Hint] {
+	if hints, done := s.doctor.ExplainQuickly(d.asCase(nil)); done {
+		return commit.Ready(hints, nil)
+	}
+	return commit.Later(func(ctx context.Context) ([]diagnose.Hint, error) {
+		return s.doctor.Explain(ctx, d.asCase(otherEndpoints(call.Caller, cfg, d.endpoint.Name))), nil
+	})
+}
+
+func (d *delivery) asCase(others iter.Seq2[string, *scheme.Scheme]) diagnose.Case {
+	return diagnose.Case{Scheme: d.endpoint.Scheme, Request: d.request, Clock: d.clock, Result: d.result, Others: others}
 }
 
 // addressAllowed reports whether a delivery came to the ingress port from an address in its endpoint's
