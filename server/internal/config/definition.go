@@ -56,6 +56,7 @@ func (d *Definition) Endpoint(name string, cfg *Config, keys scheme.KeySource) (
 	if err := invalidDefinition(append(l.mistakes, l.secretErrors...)...); err != nil {
 		return nil, err
 	}
+	e.written = nil // The store has the definition, and the tree would take more memory than the endpoint.
 	return e, nil
 }
 

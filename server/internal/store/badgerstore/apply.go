@@ -55,7 +55,7 @@ func (s *Store) freeze() {
 	if s.active.end == s.checkpoint.position && len(s.active.segments) == 0 {
 		return
 	}
-	s.frozen, s.active = s.active, newOverlay(s.active.end)
+	s.frozen, s.active = s.active, newOverlay(s.active.end, min(len(s.active.rows), overlayRows))
 	s.wakeWriters()
 	select {
 	case <-s.applyNow: // That signal was about the overlay that is now frozen.

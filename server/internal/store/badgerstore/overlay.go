@@ -44,8 +44,8 @@ type laneEntry struct {
 	isNew bool
 }
 
-func newOverlay(end journal.Position) *overlay {
-	return &overlay{rows: map[hash][]byte{}, counts: map[string]event.Counts{}, segments: map[uint32]segmentUsage{}, end: end}
+func newOverlay(end journal.Position, expectedRows int) *overlay {
+	return &overlay{rows: make(map[hash][]byte, expectedRows), counts: map[string]event.Counts{}, segments: map[uint32]segmentUsage{}, end: end}
 }
 
 // fullness is 1 once the overlay is due to be applied, 2 at twice that size, and so on.
