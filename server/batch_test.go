@@ -35,17 +35,19 @@ func claimCall(id string) *pb.Call {
 }
 
 func TestOneMessageMayClaimAnIDManyTimes(t *testing.T) {
-	stream, err := newFixture(t).Batch(t.Context())
-	require.NoError(t, err)
-	var calls []*pb.Call
-	for i := range 200 {
-		calls = append(calls, claimCall(fmt.Sprint(i%5)))
-	}
-	counts := map[pb.ClaimStatus]int{}
-	for _, outcome := range exchange(t, stream, calls...) {
-		counts[outcome.GetClaimEvent().GetStatus()]++
-	}
-	require.Equal(t, map[pb.ClaimStatus]int{claimed: 5, duplicate: 195}, counts)
+	onEachStore(t, "", func(t *testing.T, f *fixture) {
+		stream, err := f.Batch(t.Context())
+		require.NoError(t, err)
+		var calls []*pb.Call
+		for i := range 200 {
+			calls = append(calls, claimCall(fmt.Sprint(i%5)))
+		}
+		counts := map[pb.ClaimStatus]int{}
+		for _, outcome := range exchange(t, stream, calls...) {
+			counts[outcome.GetClaimEvent().GetStatus()]++
+		}
+		require.Equal(t, map[pb.ClaimStatus]int{claimed: 5, duplicate: 195}, counts)
+	})
 }
 
 func TestCallsOfOneMessageShareNoHeaders(t *testing.T) {

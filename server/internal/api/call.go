@@ -104,7 +104,8 @@ func startWhileLoading(s *useCases, method *Method, call service.Call, req proto
 func (c *Call) Commit() commit.Commit { return c.answer.Commit() }
 
 // Wait returns the call's answer once all that it rests on is durable. Every
-// answer on every transport passes through here. Its error is a *Failure.
+// answer on every transport passes through here. Its error is a *Failure. Once Wait
+// returns, no use case still reads the request's headers, so a transport may reuse their map.
 func (c *Call) Wait() (proto.Message, error) {
 	resp, err := c.wait()
 	c.session.api.opts.Observer.CallFinished(c.method, time.Since(c.began))

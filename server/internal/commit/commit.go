@@ -17,6 +17,16 @@ type Commit interface {
 	Wait(ctx context.Context) error
 }
 
+// Stepped is one call's own commit, whose first step is shared with other calls and is usually
+// the only one. A transport can wait for that step once, where each call would need a goroutine.
+type Stepped interface {
+	Commit
+	// SharedStep returns the commit of the first step.
+	SharedStep() Commit
+	// IsFinished reports whether Wait would return at once.
+	IsFinished() bool
+}
+
 // Done is the commit of work that has nothing to wait for.
 var Done Commit = (*finished)(nil)
 

@@ -3,6 +3,7 @@ package remote
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -29,6 +30,8 @@ type job[Q any] struct {
 	queries []Q
 	// counted names the namespaces whose counts are wanted.
 	counted []string
+	// wave is nil for a job of a large call.
+	wave *wave
 
 	// The rest is set by the time done is closed.
 	done         chan struct{}
@@ -40,6 +43,25 @@ func finish[Q any](jobs []*job[Q], err error) {
 	for _, j := range jobs {
 		j.err = err
 		close(j.done)
+		if j.wave != nil && j.wave.unfinished.Add(-1) == 0 {
+			close(j.wave.done)
+		}
+	}
+}
+
+// wave is the jobs of small calls that were queued between two batches, and so finish at about the same time.
+type wave struct {
+	unfinished atomic.Int32
+	done       chan struct{}
+}
+
+// Wait implements commit.Commit. Each job has its own error.
+func (w *wave) Wait(ctx context.Context) error {
+	select {
+	case <-w.done:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
@@ -64,6 +86,8 @@ func submit[Q any](jobs []*job[Q]) error {
 type queue[Q any] struct {
 	mu           sync.Mutex
 	small, large []*job[Q]
+	// wave is the one that small jobs now join. It is nil until there is one.
+	wave *wave
 	// waiting has a value whenever there may be a job to take.
 	waiting chan struct{}
 }
@@ -76,7 +100,11 @@ func (q *queue[Q]) add(j *job[Q], isLarge bool) {
 	if isLarge {
 		q.large = append(q.large, j)
 	} else {
-		q.small = append(q.small, j)
+		if q.wave == nil {
+			q.wave = &wave{done: make(chan struct{})}
+		}
+		q.wave.unfinished.Add(1)
+		j.wave, q.small = q.wave, append(q.small, j)
 	}
 	q.signal()
 }
@@ -92,6 +120,7 @@ func (q *queue[Q]) signal() {
 func (q *queue[Q]) take() (jobs []*job[Q]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.wave = nil
 	for _, line := range []*[]*job[Q]{&q.small, &q.large} {
 		var total load
 		for len(*line) > 0 && !total.reaches(batchLoad) {

@@ -86,6 +86,26 @@ func (u *update[Q]) Wait(ctx context.Context) error {
 	return nil
 }
 
+// SharedStep implements commit.Stepped.
+func (u *update[Q]) SharedStep() commit.Commit {
+	if len(u.jobs) != 1 || u.jobs[0].wave == nil {
+		return commit.Done
+	}
+	return u.jobs[0].wave
+}
+
+// IsFinished implements commit.Stepped.
+func (u *update[Q]) IsFinished() bool {
+	return len(u.left) == 0 && !slices.ContainsFunc(u.jobs, func(j *job[Q]) bool {
+		select {
+		case <-j.done:
+			return slices.ContainsFunc(j.swaps, func(s *Swap) bool { return !s.Held })
+		default:
+			return true
+		}
+	})
+}
+
 // submitRound runs the rule on the next keys, until some shard's job is full.
 func (u *update[Q]) submitRound(ctx context.Context) error {
 	u.jobs = nil

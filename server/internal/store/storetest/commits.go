@@ -81,6 +81,28 @@ func (s suite) waitInAnyOrder() {
 	require.Len(s, s.get(key("all")), keys*each)
 }
 
+// finishedMeansFinished checks that a commit.Stepped which says that it is finished has no rule left to run.
+func (s suite) finishedMeansFinished() {
+	ctx, runs := s.Context(), 0
+	var commits []commit.Commit
+	for range 10 { // All but the first guess the row wrongly, in a store that guesses.
+		commits = append(commits, s.store.Update(ctx, []event.Key{key("a")}, func(i int, record []byte, now time.Time) (*event.Row, error) {
+			runs++
+			return increment(i, record, now)
+		}))
+	}
+	for _, c := range commits {
+		before, finished := runs, false
+		if stepped, ok := c.(commit.Stepped); ok {
+			require.NoError(s, stepped.SharedStep().Wait(ctx))
+			finished = stepped.IsFinished()
+		}
+		require.NoError(s, c.Wait(ctx))
+		require.False(s, finished && runs > before)
+	}
+	require.Len(s, s.get(key("a")), len(commits))
+}
+
 func (s suite) abandoned() {
 	gone, cancel := context.WithCancel(s.Context())
 	defer cancel()

@@ -32,6 +32,7 @@ func Run(t *testing.T, open func(t *testing.T) event.Store) {
 		"commits are waited for in any order":     suite.waitInAnyOrder,
 		"an abandoned update holds up no other":   suite.abandoned,
 		"a failed rule fails only its own update": suite.failureIsSeparate,
+		"a finished commit runs no more rules":    suite.finishedMeansFinished,
 		"a rule runs alone, until Wait returns":   suite.ruleLifetime,
 		"what was once read stays written":        suite.readsNeverGoBack,
 

@@ -26,7 +26,8 @@ type batchMessage struct {
 // startedCall is a batched call that is waiting for its commit.
 type startedCall struct {
 	api.Call
-	id uint64
+	id      uint64
+	headers codec.Headers
 }
 
 // serve starts the calls one after another, and then waits for each distinct
@@ -43,9 +44,9 @@ func (m *batchMessage) serve(calls []codec.Call) {
 		case err != nil:
 			ready = append(ready, failedOutcome(ctx, id, err))
 		case call.Commit() == commit.Done:
-			ready = append(ready, m.outcome(&startedCall{call, id}))
+			ready = append(ready, m.outcome(&call))
 		default:
-			waiting = append(waiting, startedCall{call, id})
+			waiting = append(waiting, call)
 		}
 	}
 	m.deliver(ready)
@@ -60,24 +61,32 @@ func (m *batchMessage) serve(calls []codec.Call) {
 }
 
 // start fails for a call that names no method, which is also how clients probe a stream.
-func (m *batchMessage) start(encoded *codec.Call) (api.Call, error) {
-	call, err := encoded.Decode()
+func (m *batchMessage) start(encoded *codec.Call) (startedCall, error) {
+	call, headers, err := encoded.Decode()
 	if err != nil {
-		return api.Call{}, err
+		return startedCall{}, err
 	}
 	method, req, err := unwrap(call)
 	if err != nil {
-		return api.Call{}, err
+		return startedCall{}, err
 	}
 	parent := tracing.Parent{Traceparent: call.GetTraceparent(), Tracestate: call.GetTracestate()}
-	return m.batch.stream.session.Start(m.batch.stream.Context(), method, req, parent), nil
+	return startedCall{m.batch.stream.session.Start(m.batch.stream.Context(), method, req, parent), encoded.ID, headers}, nil
 }
 
-// splitByCommit moves the calls that share the first one's commit to the front.
+// firstWait returns the commit that the call waits for first.
+func (c *startedCall) firstWait() commit.Commit {
+	if stepped, ok := c.Commit().(commit.Stepped); ok {
+		return stepped.SharedStep()
+	}
+	return c.Commit()
+}
+
+// splitByCommit moves the calls that wait for the same commit as the first one to the front.
 func splitByCommit(calls []startedCall) (together, rest []startedCall) {
-	n := 1
+	n, first := 1, calls[0].firstWait()
 	for i := 1; i < len(calls); i++ {
-		if calls[i].Commit() == calls[0].Commit() {
+		if calls[i].firstWait() == first {
 			calls[n], calls[i] = calls[i], calls[n]
 			n++
 		}
@@ -85,17 +94,32 @@ func splitByCommit(calls []startedCall) (together, rest []startedCall) {
 	return calls[:n], calls[n:]
 }
 
-// answer waits for calls that share a commit.
+// answer waits for calls that share a commit, or the first step of one.
 func (m *batchMessage) answer(calls []startedCall) {
-	outcomes := make([]*pb.Outcome, len(calls))
+	outcomes := make([]*pb.Outcome, 0, len(calls))
 	for i := range calls {
-		outcomes[i] = m.outcome(&calls[i])
+		if call := &calls[i]; len(calls) > 1 && m.needsMoreSteps(call) {
+			m.batch.workers.start(func() { m.answer(calls[i : i+1]) })
+		} else {
+			outcomes = append(outcomes, m.outcome(call))
+		}
 	}
 	m.deliver(outcomes)
 }
 
+// needsMoreSteps waits for the step that a call shares with others, if it has one, and reports whether that was not its last.
+func (m *batchMessage) needsMoreSteps(call *startedCall) bool {
+	stepped, ok := call.Commit().(commit.Stepped)
+	if !ok || stepped.IsFinished() {
+		return false
+	}
+	_ = stepped.SharedStep().Wait(m.batch.stream.Context()) // The call's own Wait reports any error.
+	return !stepped.IsFinished()
+}
+
 func (m *batchMessage) outcome(call *startedCall) *pb.Outcome {
 	resp, err := call.Wait()
+	call.headers.Recycle()
 	if err != nil {
 		return failedOutcome(m.batch.stream.Context(), call.id, err)
 	}

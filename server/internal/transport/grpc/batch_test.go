@@ -31,6 +31,23 @@ type heldCommit struct {
 
 func (c *heldCommit) Wait(context.Context) error { <-c.done; return c.err }
 
+func held(err error) *heldCommit { return &heldCommit{make(chan struct{}), err} }
+
+// steppedCommit finishes with its last step, which may be the shared one.
+type steppedCommit struct{ shared, last *heldCommit }
+
+func (c *steppedCommit) Wait(ctx context.Context) error { return c.last.Wait(ctx) }
+func (c *steppedCommit) SharedStep() commit.Commit      { return c.shared }
+
+func (c *steppedCommit) IsFinished() bool {
+	select {
+	case <-c.last.done:
+		return true
+	default:
+		return false
+	}
+}
+
 // heldStore gives each update the commit that its event ID names.
 type heldStore struct {
 	event.Store
@@ -67,17 +84,15 @@ func openBatch(t *testing.T, commits map[string]commit.Commit) pb.WebhookService
 	return stream
 }
 
-func TestABatchedCallIsAnsweredWithItsOwnCommitAndNoSooner(t *testing.T) {
-	held := func(err error) *heldCommit { return &heldCommit{make(chan struct{}), err} }
-	slow, first, failing := held(nil), held(nil), held(fault.New(fault.StoreUnavailable, "the disk failed"))
-	stream := openBatch(t, map[string]commit.Commit{"slow": slow, "first": first, "failing": failing, "done": commit.Done})
+// claimAll sends the claims in one message. It returns a function that reads n outcomes, as the failure reason of each call.
+func claimAll(t *testing.T, stream pb.WebhookService_BatchClient, ids ...string) func(n int) map[uint64]string {
 	var calls []*pb.Call
-	for i, id := range []string{"slow", "first", "done", "failing", "first", "done"} {
+	for i, id := range ids {
 		claim := &pb.ClaimEventRequest{Namespace: "n", EventId: id}
 		calls = append(calls, &pb.Call{Id: uint64(i), Request: &pb.Call_ClaimEvent{ClaimEvent: claim}})
 	}
 	require.NoError(t, stream.Send(&pb.BatchRequest{Calls: calls}))
-	next := func(n int) map[uint64]string {
+	return func(n int) map[uint64]string {
 		reasons := map[uint64]string{}
 		for len(reasons) < n {
 			resp, err := stream.Recv()
@@ -88,6 +103,12 @@ func TestABatchedCallIsAnsweredWithItsOwnCommitAndNoSooner(t *testing.T) {
 		}
 		return reasons
 	}
+}
+
+func TestABatchedCallIsAnsweredWithItsOwnCommitAndNoSooner(t *testing.T) {
+	slow, first, failing := held(nil), held(nil), held(fault.New(fault.StoreUnavailable, "the disk failed"))
+	stream := openBatch(t, map[string]commit.Commit{"slow": slow, "first": first, "failing": failing, "done": commit.Done})
+	next := claimAll(t, stream, "slow", "first", "done", "failing", "first", "done")
 
 	require.Equal(t, map[uint64]string{2: "", 5: ""}, next(2))
 	close(first.done)
@@ -96,4 +117,18 @@ func TestABatchedCallIsAnsweredWithItsOwnCommitAndNoSooner(t *testing.T) {
 	require.Equal(t, map[uint64]string{3: "STORE_UNAVAILABLE"}, next(1))
 	close(slow.done)
 	require.Equal(t, map[uint64]string{0: ""}, next(1))
+}
+
+func TestACallThatNeedsASecondStepHoldsUpNoOther(t *testing.T) {
+	shared, second := held(nil), held(fault.New(fault.StoreUnavailable, "Redis is down"))
+	stream := openBatch(t, map[string]commit.Commit{
+		"a": &steppedCommit{shared, shared}, "again": &steppedCommit{shared, second}, "b": &steppedCommit{shared, shared}, "done": commit.Done,
+	})
+	next := claimAll(t, stream, "again", "a", "b", "done")
+
+	require.Equal(t, map[uint64]string{3: ""}, next(1))
+	close(shared.done)
+	require.Equal(t, map[uint64]string{1: "", 2: ""}, next(2))
+	close(second.done)
+	require.Equal(t, map[uint64]string{0: "STORE_UNAVAILABLE"}, next(1))
 }

@@ -5,6 +5,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
+	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/fault"
 )
 
@@ -15,6 +16,7 @@ const maxFields = 1 << 18
 // generated is what vtprotobuf adds to the messages of our own API.
 type generated interface {
 	SizeVT() int
+	MarshalVT() ([]byte, error)
 	MarshalToSizedBufferVT([]byte) (int, error)
 	UnmarshalVT([]byte) error
 	UnmarshalVTUnsafe([]byte) error
@@ -31,7 +33,38 @@ func Decode(wire []byte, m proto.Message) error {
 	if err := checkFields(wire, m); err != nil {
 		return err
 	}
-	return unmarshal(wire, len(wire) <= maxShared, m)
+	if len(wire) > maxShared {
+		return unmarshalLarge(wire, m)
+	}
+	return unmarshal(wire, true, m)
+}
+
+// unmarshalLarge lets only a delivery's body point into wire. That body is nearly
+// all of a large message, and copying it would double the call's memory.
+func unmarshalLarge(wire []byte, m proto.Message) error {
+	if err := unmarshal(wire, true, m); err != nil {
+		return err
+	}
+	var body []byte
+	if delivery := deliveryIn(m); delivery != nil {
+		body, delivery.Body = delivery.GetBody(), nil
+		wire, _ = m.(generated).MarshalVT() // What was just decoded can be encoded.
+	}
+	proto.Reset(m)
+	err := unmarshal(wire, false, m)
+	if delivery := deliveryIn(m); delivery != nil {
+		delivery.Body = body
+	}
+	return err
+}
+
+// deliveryIn returns nil unless m is a delivery or holds one.
+func deliveryIn(m proto.Message) *pb.VerifyRequest {
+	if holder, ok := m.(interface{ GetWebhook() *pb.VerifyRequest }); ok {
+		return holder.GetWebhook()
+	}
+	delivery, _ := m.(*pb.VerifyRequest)
+	return delivery
 }
 
 func checkFields(wire []byte, m proto.Message) error {
