@@ -157,6 +157,7 @@ type StatusResponse struct {
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	// Sums over all of the caller's inboxes that have the prefix, on this page or not.
+	// With a page_size and more than about 1,000 inboxes, the sums and the choice of the most urgent can be up to 30 seconds old.
 	Totals        *StatusTotals `protobuf:"bytes,3,opt,name=totals,proto3" json:"totals,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

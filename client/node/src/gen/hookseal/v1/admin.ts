@@ -96,7 +96,10 @@ export interface StatusResponse {
   namespaces: NamespaceStatus[];
   /** Empty on the last page. */
   nextPageToken: string;
-  /** Sums over all of the caller's inboxes that have the prefix, on this page or not. */
+  /**
+   * Sums over all of the caller's inboxes that have the prefix, on this page or not.
+   * With a page_size and more than about 1,000 inboxes, the sums and the choice of the most urgent can be up to 30 seconds old.
+   */
   totals: StatusTotals | undefined;
 }
 
