@@ -19,7 +19,6 @@ func TestARefusalNamesNoNamespaceBeyondTheCallersNames(t *testing.T) {
 	require.NoError(t, err)
 	f.put("shop", shopDefinition("whsec_shop")+"subscriptions: {hidden: {}}")
 	f.postEvent("shop", "whsec_shop", "a")
-	f.Restart() // Creating an endpoint goes by counts that may be a second old.
 	f.setCallers(caller("narrow", "admin, inbox, claim, manage", "shop, taken"))
 
 	ctx := f.as("narrow")

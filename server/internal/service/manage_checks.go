@@ -11,6 +11,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/endpoints"
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/fault"
+	"github.com/hookseal/hookseal/server/internal/inboxes"
 )
 
 // checkChange checks what a valid definition alone cannot tell. The old endpoint is nil for a new one.
@@ -36,14 +37,13 @@ func (s *Service) checkChange(ctx context.Context, call Call, old *endpoints.Sto
 		}
 	}
 	if old == nil {
-		c, err := s.censuses.latest(s.opts.Store).Wait(ctx)
-		switch {
-		case err != nil:
+		under, err := s.inboxes.Page(ctx, inboxes.Query{Caller: auth.Unrestricted, Prefix: next.Name + "/", Limit: 1})
+		if err != nil {
 			return err
-		case c.totals[next.Name].Events() > 0:
-			added = append(added, inboxesUnder(next.Name, c.inboxes)...)
-		default:
-			added = append(added, next.Name)
+		}
+		added = append(added, next.Name)
+		for _, inbox := range under.Inboxes {
+			added = append(added, inbox.Name)
 		}
 	}
 	if err := s.checkEmpty(ctx, call, added, fault.NameInUse, "%s already holds events: handle or discard them first, or use another name"); err != nil {
@@ -94,27 +94,21 @@ func checkConditions(caller *auth.Caller, old *endpoints.Stored, next *config.En
 }
 
 func (s *Service) checkEndpointEmpty(ctx context.Context, call Call, e *endpoints.Stored) error {
-	counts, err := s.opts.Store.Counts(ctx) // The census may be seconds old, and a miss here would lose events.
+	counts, err := s.opts.Store.Counts(ctx) // Anything cheaper may be out of date, and a miss here would lose events.
 	if err != nil {
 		return err
 	}
-	namespaces := inboxesUnder(e.Name, counts)
-	for _, name := range e.Subscriptions() {
-		namespaces = append(namespaces, e.Name+"/"+name)
-	}
-	namespaces = slices.DeleteFunc(namespaces, s.endpoints.IsBeingPurged)
-	return s.checkEmpty(ctx, call, namespaces, fault.NotEmpty, "%s still holds events: let them be handled, or delete the endpoint with force")
-}
-
-// inboxesUnder returns an endpoint's own namespace, and those under it that have been counted.
-func inboxesUnder(name string, counts map[string]event.Counts) []string {
-	namespaces, prefix := []string{name}, name+"/"
+	namespaces, prefix := []string{e.Name}, e.Name+"/"
 	for namespace := range counts {
 		if strings.HasPrefix(namespace, prefix) {
 			namespaces = append(namespaces, namespace)
 		}
 	}
-	return namespaces
+	for _, name := range e.Subscriptions() {
+		namespaces = append(namespaces, prefix+name)
+	}
+	namespaces = slices.DeleteFunc(namespaces, s.endpoints.IsBeingPurged)
+	return s.checkEmpty(ctx, call, namespaces, fault.NotEmpty, "%s still holds events: let them be handled, or delete the endpoint with force")
 }
 
 // checkEmpty fails with the message for the first namespace that holds an event. It scans, because counts may lag.
