@@ -8,7 +8,7 @@ type Enqueue struct {
 	TTL   time.Duration
 	Retry Retry
 	Type  string
-	// Order, if it has a key, makes the event wait for its turn.
+	// Order, if it has a key, makes the event wait for the earlier events of that key.
 	Order Order
 	// KeepUntil is when history stops needing the event's record.
 	KeepUntil time.Time

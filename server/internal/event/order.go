@@ -8,7 +8,7 @@ import (
 )
 
 // Order is an event's place among those that are handled one at a time.
-// Package order decides whose turn it is.
+// Package order decides which of them is the key's head, the one that may be handled.
 type Order struct {
 	// Key is shared by the events that are ordered together. It is empty for an unordered event.
 	Key string
@@ -34,14 +34,14 @@ func (r *Record) Order() Order {
 	return r.Inbox.Order
 }
 
-// HasTurn reports whether the later events of this event's key must wait for it.
-func (r *Record) HasTurn() bool {
+// IsHead reports whether the event is at the head of its ordering key, so that the later ones must wait for it.
+func (r *Record) IsHead() bool {
 	order := r.Order()
 	return order.Key != "" && (r.State == Queued || r.State == Processing || r.State == Dead && !order.SkipDead)
 }
 
-// StartTurn queues an event that has been waiting since it joined its key at the given time.
-func (r *Record) StartTurn(joined time.Time) {
+// QueueAsHead queues an event that has been waiting since it joined its key at the given time.
+func (r *Record) QueueAsHead(joined time.Time) {
 	if r.State == Waiting && r.Inbox.Order.Joined.Equal(joined) {
 		r.State = Queued
 	}

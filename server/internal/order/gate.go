@@ -12,7 +12,7 @@ import (
 
 func (k Key) gate() event.Key { return event.Key{Namespace: "\x00gates/" + k.Namespace, ID: k.Value} }
 
-// gateRow returns the row that gives a place the turn. The zero Place deletes the gate.
+// gateRow returns the row that makes a place its key's head. The zero Place deletes the gate.
 func gateRow(p event.Place) *event.Row {
 	if p.ID == "" {
 		return &event.Row{}

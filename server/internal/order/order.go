@@ -1,8 +1,8 @@
 // Package order lets the events that share an ordering key through one at a time.
 //
 // An ordered event is stored as waiting, in its key's group of the waiting lane.
-// Each key has a gate: a row that names the one event whose turn it is. A turn is
-// passed on in two writes. The first moves the gate to the earliest waiting event,
+// Each key has a gate: a row that names its head, the one event that may be handled.
+// A key moves on in two writes. The first moves the gate to the earliest waiting event,
 // if the gate has not changed since it was read. The second queues that event.
 // Both can be repeated by any server at any time, so whatever a crash leaves
 // undone is finished by the next look at the key, and a sweep looks at every key.
@@ -30,7 +30,7 @@ func (k Key) firstWaiting() event.Range {
 	return event.Range{Namespace: k.Namespace, Lane: event.WaitingLane, Group: k.Value, Limit: 1}
 }
 
-// Sequencer passes turns on. The zero Sequencer is not ready: use New.
+// Sequencer moves each key on when its head is done. The zero Sequencer is not ready: use New.
 type Sequencer struct {
 	store event.Store
 
@@ -44,7 +44,7 @@ func New(store event.Store) *Sequencer {
 	return &Sequencer{store: store, changed: map[Key]struct{}{}, wake: make(chan struct{}, 1)}
 }
 
-// Changed reports that an event has joined a key or ended its turn. It does not block.
+// Changed reports that an event has joined a key or left its head. It does not block.
 func (s *Sequencer) Changed(keys ...Key) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -57,7 +57,7 @@ func (s *Sequencer) Changed(keys ...Key) {
 	}
 }
 
-// Run passes turns on until ctx ends. The keys that change meanwhile share their commits.
+// Run moves keys on until ctx ends. The keys that change meanwhile share their commits.
 func (s *Sequencer) Run(ctx context.Context) {
 	var sweeper sync.WaitGroup
 	defer sweeper.Wait()

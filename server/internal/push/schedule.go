@@ -104,7 +104,7 @@ func (w *Worker) remind(s *subscription, wait time.Duration) {
 	s.reminder, s.remindAt = timer, at
 }
 
-// startLease gives a subscription its turn.
+// startLease leases events for a subscription that has reached the front of the queue.
 func (w *Worker) startLease(s *subscription) {
 	s.waiting = false
 	sub, held := w.stateOf(s)

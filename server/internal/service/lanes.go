@@ -34,7 +34,7 @@ func (s *Service) expireLeases(ctx context.Context, namespace string) (moved eve
 				moved.Rows[event.LeasedLane]--
 				moved.Rows[r.Lane()]++
 				s.opts.Observer.Failed(namespace, r.State)
-				if key := r.Order().Key; key != "" && !r.HasTurn() {
+				if key := r.Order().Key; key != "" && !r.IsHead() {
 					s.sequencer.Changed(order.Key{Namespace: namespace, Value: key})
 				}
 			}

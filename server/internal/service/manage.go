@@ -193,7 +193,7 @@ func (s *Service) redefine(
 	return stored, secrets, err
 }
 
-// changeLocks let one server's changes to an endpoint take turns, so that they do not make each other start again.
+// changeLocks run one server's changes to an endpoint one at a time, so that they do not make each other start again.
 type changeLocks [256]sync.Mutex
 
 var lockSeed = maphash.MakeSeed()

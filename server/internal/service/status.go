@@ -77,7 +77,7 @@ func (s *Service) inboxStatus(ctx context.Context, namespace string, c event.Cou
 func (s *Service) findBlockedKeys(ctx context.Context, status *pb.NamespaceStatus) error {
 	page, found, err := s.readRange(ctx, event.Range{Namespace: status.GetNamespace(), Lane: event.DeadLane, Limit: limit.Page})
 	for i, r := range found.Records {
-		if r.State == event.Dead && r.HasTurn() {
+		if r.State == event.Dead && r.IsHead() {
 			if status.BlockedKeyCount++; len(status.BlockedKeys) < shownBlockedKeys {
 				id, replay := event.SplitID(page.Places[i].ID)
 				status.BlockedKeys = append(status.BlockedKeys, &pb.BlockedKey{OrderKey: r.Order().Key, EventId: id, Replay: replay})

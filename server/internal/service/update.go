@@ -10,13 +10,13 @@ import (
 )
 
 // update is event.Update that also tells the sequencer of each ordered event
-// that has ended its turn or joined the back of its key.
+// that has left the head of its key, or joined the back.
 func update[T any](ctx context.Context, s *Service, keys []event.Key, change event.Change[T]) commit.Pending[[]T] {
 	var moved []order.Key
 	updated := event.Update(ctx, tracedStore{s.opts.Store}, keys, func(i int, r *event.Record, now time.Time) (T, error) {
 		key := r.Order().Key
 		result, err := change(i, r, now)
-		if key != "" && !r.HasTurn() {
+		if key != "" && !r.IsHead() {
 			moved = append(moved, order.Key{Namespace: keys[i].Namespace, Value: key})
 		}
 		return result, err
