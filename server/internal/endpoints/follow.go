@@ -14,6 +14,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/config"
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 const (
@@ -105,11 +106,11 @@ func (r *Registry) Run(ctx context.Context) {
 	defer workers.Wait()
 	workers.Go(func() { r.keepPurging(ctx) })
 	workers.Go(func() {
-		for sleep(ctx, idleAfter) {
+		for wake.Sleep(ctx, idleAfter) {
 			r.dropIdle()
 		}
 	})
-	for running := true; running; running = sleep(ctx, refreshEvery) {
+	for running := true; running; running = wake.Sleep(ctx, refreshEvery) {
 		_ = r.refresh(ctx) // The server's readiness check reports a store that fails.
 	}
 }
@@ -155,15 +156,5 @@ func (r *Registry) dropIdle() {
 		if !e.used.Swap(false) {
 			e.parsed.Store(nil)
 		}
-	}
-}
-
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(d):
-		return true
 	}
 }

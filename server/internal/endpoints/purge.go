@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 // purgeDelay lets every server notice a deletion, and stop writing, before its data is looked for.
@@ -52,9 +53,9 @@ func (r *Registry) keepPurging(ctx context.Context) {
 	if r.AwaitLoaded(ctx) != nil {
 		return
 	}
-	for rest := refreshEvery; sleep(ctx, rest); {
+	for rest := refreshEvery; wake.Sleep(ctx, rest); {
 		waiting := r.waitingPurges()
-		if rest = refreshEvery; len(waiting) > 0 && sleep(ctx, purgeDelay) {
+		if rest = refreshEvery; len(waiting) > 0 && wake.Sleep(ctx, purgeDelay) {
 			began := time.Now()
 			_ = r.purgeAll(ctx, waiting)  // The server's readiness check reports a store that fails.
 			rest += 3 * time.Since(began) // Purging takes at most a quarter of the time.

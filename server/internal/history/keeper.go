@@ -14,6 +14,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/rejections"
 	"github.com/hookseal/hookseal/server/internal/timeline"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 // The default caps. Redis holds everything in memory, so there they are small.
@@ -90,12 +91,7 @@ func (k *Keeper) HasEvicted(arrival time.Time) bool {
 func (k *Keeper) Run(ctx context.Context) {
 	k.entries.Timeline, k.runs.Timeline = Entries(k.Store), Runs(k.Store)
 	k.rejections.Timeline, k.unkept.Timeline = rejections.Kept(k.Store), rejections.Unkept(k.Store)
-	for rest := trimEvery; ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(rest):
-		}
+	for rest := trimEvery; wake.Sleep(ctx, rest); {
 		began := time.Now()
 		counts, err := k.Store.Counts(ctx)
 		rest = min(max(trimEvery, trimRest*time.Since(began)), measureEvery)

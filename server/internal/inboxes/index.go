@@ -15,6 +15,7 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/endpoints"
 	"github.com/hookseal/hookseal/server/internal/event"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 const (
@@ -57,10 +58,8 @@ func (x *Index) Run(ctx context.Context) {
 	for {
 		began := time.Now()
 		_ = x.renew(ctx) // The server's readiness check reports a store that fails.
-		select {
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, min(max(shortestRest, restFactor*time.Since(began)), longestRest)) {
 			return
-		case <-time.After(min(max(shortestRest, restFactor*time.Since(began)), longestRest)):
 		}
 	}
 }

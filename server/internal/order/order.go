@@ -17,6 +17,7 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 // retryAfter is how long the keys wait after the store has failed.
@@ -36,12 +37,12 @@ type Sequencer struct {
 
 	mu      sync.Mutex
 	changed map[Key]struct{}
-	wake    chan struct{}
+	wake    wake.Signal
 }
 
 // New returns a Sequencer, which does nothing until it is run.
 func New(store event.Store) *Sequencer {
-	return &Sequencer{store: store, changed: map[Key]struct{}{}, wake: make(chan struct{}, 1)}
+	return &Sequencer{store: store, changed: map[Key]struct{}{}, wake: wake.NewSignal()}
 }
 
 // Changed reports that an event has joined a key or left its head. It does not block.
@@ -51,10 +52,7 @@ func (s *Sequencer) Changed(keys ...Key) {
 	for _, key := range keys {
 		s.changed[key] = struct{}{}
 	}
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.wake.Notify()
 }
 
 // Run moves keys on until ctx ends. The keys that change meanwhile share their commits.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 // The sweep rests for at least sweepEvery between passes, and for sweepRest times
@@ -22,10 +23,8 @@ func (s *Sequencer) keepSweeping(ctx context.Context) {
 		if s.sweep(ctx) == nil {
 			rest = max(rest, sweepRest*time.Since(began))
 		}
-		select {
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, min(rest, 5*time.Minute)) {
 			return
-		case <-time.After(min(rest, 5*time.Minute)):
 		}
 	}
 }

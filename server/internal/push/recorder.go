@@ -7,27 +7,28 @@ import (
 	"time"
 
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 // recorder stores outcomes in the background. Those that arrive during one commit share the next.
 // Its list cannot grow far, because no event is leased while the store is failing.
 type recorder struct {
 	inbox Inbox
-	added chan struct{}
+	added wake.Signal
 
 	mu       sync.Mutex
 	outcomes []Outcome
 }
 
 func newRecorder(inbox Inbox) *recorder {
-	return &recorder{inbox: inbox, added: make(chan struct{}, 1)}
+	return &recorder{inbox: inbox, added: wake.NewSignal()}
 }
 
 func (r *recorder) add(outcome Outcome) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.outcomes = append(r.outcomes, outcome)
-	signal(r.added)
+	r.added.Notify()
 }
 
 // start begins to store outcomes. The function that it returns stores the last of them, and then stops.
@@ -60,10 +61,8 @@ func (r *recorder) take() []Outcome {
 // record keeps trying, because an event whose success is not stored would be sent again.
 func (r *recorder) record(ctx context.Context, batch []Outcome) {
 	for r.inbox.Record(ctx, batch) != nil {
-		select {
-		case <-ctx.Done():
+		if !wake.Sleep(ctx, tryAgainAfter) {
 			return
-		case <-time.After(tryAgainAfter):
 		}
 	}
 }

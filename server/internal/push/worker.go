@@ -16,6 +16,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/config"
 	"github.com/hookseal/hookseal/server/internal/endpoints"
 	"github.com/hookseal/hookseal/server/internal/event"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 const (
@@ -81,7 +82,7 @@ type Worker struct {
 	recorder *recorder
 	// events and bytes bound what has been leased and not yet answered.
 	events, bytes *pool
-	recountNow    chan struct{}
+	recountNow    wake.Signal
 	tasks         sync.WaitGroup
 
 	// mu guards what follows, and every subscription. It is never held during a call to the store or a URL.
@@ -99,7 +100,7 @@ func NewWorker(inbox Inbox, registry *endpoints.Registry, opts Options) *Worker 
 	opts.FirstProbe = cmp.Or(opts.FirstProbe, defaultFirstProbe)
 	return &Worker{
 		Options: opts, inbox: inbox, registry: registry, recorder: newRecorder(inbox),
-		events: newPool(maxEvents, maxEvents/4), bytes: newPool(maxBytes, 0), recountNow: make(chan struct{}, 1),
+		events: newPool(maxEvents, maxEvents/4), bytes: newPool(maxBytes, 0), recountNow: wake.NewSignal(),
 		subscriptions: map[string]*subscription{}, waiting: fairQueue{of: map[string][]*subscription{}},
 	}
 }
@@ -138,7 +139,7 @@ func (w *Worker) setContext(ctx context.Context) {
 // Wake reports that a namespace may have an event due. The empty namespace stands for all. It does not block.
 func (w *Worker) Wake(namespace string) {
 	if namespace == "" {
-		signal(w.recountNow)
+		w.recountNow.Notify()
 		return
 	}
 	if w.pushed(namespace) == nil {
@@ -187,12 +188,4 @@ func (w *Worker) pushed(namespace string) *config.Subscription {
 		return nil
 	}
 	return sub
-}
-
-// signal wakes the receiver of a channel with a buffer of one.
-func signal(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 // A rejection costs the size of its request, and baseCost besides.
@@ -32,7 +33,7 @@ const (
 // Writer stores rejections in the background. It is safe for concurrent use.
 type Writer struct {
 	store event.Store
-	wake  chan struct{}
+	wake  wake.Signal
 	// unkeptTotal counts what the caps have not kept since the server started.
 	unkeptTotal atomic.Uint64
 
@@ -61,7 +62,7 @@ func newBatch() batch { return batch{endpoints: map[string]bool{}, unkept: map[h
 
 // NewWriter returns a Writer, which stores nothing until it is run.
 func NewWriter(store event.Store) *Writer {
-	return &Writer{store: store, wake: make(chan struct{}, 1), limiters: map[string]*rate.Limiter{}, next: newBatch()}
+	return &Writer{store: store, wake: wake.NewSignal(), limiters: map[string]*rate.Limiter{}, next: newBatch()}
 }
 
 // Add keeps a rejection whose request has about some size, or else counts it. It never
@@ -79,7 +80,7 @@ func (w *Writer) Add(endpoint string, at time.Time, size int, describe func() *R
 	w.mu.Lock()
 	w.next.rows = append(w.next.rows, row)
 	w.mu.Unlock()
-	w.signal()
+	w.wake.Notify()
 }
 
 func (w *Writer) admit(endpoint string, cost int) bool {
@@ -107,18 +108,11 @@ func (w *Writer) NotKept(endpoint string, at time.Time) {
 	w.mu.Lock()
 	w.next.unkept[hourOf(endpoint, at)]++
 	w.mu.Unlock()
-	w.signal()
+	w.wake.Notify()
 }
 
 // NotKeptTotal is how many rejections this server has not kept since it started.
 func (w *Writer) NotKeptTotal() uint64 { return w.unkeptTotal.Load() }
-
-func (w *Writer) signal() {
-	select {
-	case w.wake <- struct{}{}:
-	default:
-	}
-}
 
 // Run writes until ctx ends, and then writes what is left.
 func (w *Writer) Run(ctx context.Context) {
@@ -128,11 +122,7 @@ func (w *Writer) Run(ctx context.Context) {
 		case <-ctx.Done():
 		}
 		// The pause also bounds the server's rate when many endpoints spend their bursts together.
-		pause := max(writePause, time.Duration(w.write(ctx))*time.Second/(4*costPerSecond))
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-		}
+		wake.Sleep(ctx, max(writePause, time.Duration(w.write(ctx))*time.Second/(4*costPerSecond)))
 	}
 	w.write(ctx)
 }

@@ -4,6 +4,8 @@ package rotation
 import (
 	"sync"
 	"time"
+
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 // Rotation is a queue of the namespaces that may have an event due. It is safe for concurrent use.
@@ -13,7 +15,7 @@ type Rotation struct {
 	queued map[string]bool
 	// reminders bring back the namespaces whose next event is not due yet.
 	reminders map[string]*reminder
-	nonEmpty  chan struct{}
+	nonEmpty  wake.Signal
 }
 
 type reminder struct {
@@ -23,7 +25,7 @@ type reminder struct {
 
 // New returns an empty Rotation.
 func New() *Rotation {
-	return &Rotation{queued: map[string]bool{}, reminders: map[string]*reminder{}, nonEmpty: make(chan struct{}, 1)}
+	return &Rotation{queued: map[string]bool{}, reminders: map[string]*reminder{}, nonEmpty: wake.NewSignal()}
 }
 
 // Add puts a namespace at the back of the queue, unless it is in the queue already.
@@ -32,7 +34,7 @@ func (r *Rotation) Add(namespace string) {
 	defer r.mu.Unlock()
 	if !r.queued[namespace] {
 		r.queued[namespace], r.queue = true, append(r.queue, namespace)
-		r.signal()
+		r.nonEmpty.Notify()
 	}
 }
 
@@ -74,17 +76,10 @@ func (r *Rotation) Take(n int) []string {
 		delete(r.queued, namespace)
 	}
 	if len(r.queue) > 0 {
-		r.signal()
+		r.nonEmpty.Notify()
 	}
 	return taken
 }
 
 // NonEmpty yields to one receiver whenever the queue may have a namespace. That receiver must call Take.
 func (r *Rotation) NonEmpty() <-chan struct{} { return r.nonEmpty }
-
-func (r *Rotation) signal() {
-	select {
-	case r.nonEmpty <- struct{}{}:
-	default:
-	}
-}

@@ -14,6 +14,3 @@ func (l *Listener) Wake(namespace string) {
 		(*changed)(namespace)
 	}
 }
-
-// WakeAll reports that changes may have been missed.
-func (l *Listener) WakeAll() { l.Wake("") }

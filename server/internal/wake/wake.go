@@ -1,4 +1,4 @@
-// Package wake tells those who wait on a namespace that it has changed.
+// Package wake tells goroutines that what they wait for has changed: a namespace, or a worker's queue.
 package wake
 
 import (
