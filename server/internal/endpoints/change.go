@@ -17,32 +17,6 @@ var ErrChanged = fault.New(fault.VersionConflict, "the endpoint does not have th
 var errNoKeyFile = fault.New(fault.NoKeyFile,
 	"secrets are stored only in encrypted form, and the server has no key: save the output of `hookseal keys new` in a file, and start the server with --key-file")
 
-// Version rises with each change, and is 0 for an endpoint that is nil or in the config file.
-func (s *Stored) Version() uint64 { return s.stored().version }
-
-// Created is when an endpoint was made at run time.
-func (s *Stored) Created() time.Time { return time.UnixMicro(s.record.created) }
-
-// Updated is when an endpoint that was made at run time last changed.
-func (s *Stored) Updated() time.Time { return time.UnixMicro(s.record.updated) }
-
-// Subscriptions names the subscriptions of a run-time endpoint, even if it is broken.
-func (s *Stored) Subscriptions() []string { return s.stored().subscriptions }
-
-// stored returns the record, which is the zero record for an endpoint that does not exist.
-func (s *Stored) stored() record {
-	if s == nil {
-		return record{}
-	}
-	return s.record
-}
-
-// isCurrent reports whether rec is still the state that s was read in.
-func (s *Stored) isCurrent(rec record) bool {
-	read := s.stored()
-	return rec.kind == read.kind && rec.version == read.version && rec.created == read.created
-}
-
 // Read is Describe, with the endpoint as it is in the store now.
 func (r *Registry) Read(ctx context.Context, name string) (*Stored, error) {
 	if err := r.table.Read(ctx, name); err != nil {
@@ -89,10 +63,7 @@ func (r *Registry) Put(ctx context.Context, old *Stored, d *config.Definition, e
 // newRecord returns a record with the definition, which is encrypted whenever there is a key.
 func (r *Registry) newRecord(d *config.Definition, endpoint *config.Endpoint) (rec record, err error) {
 	ring := r.opts.Keyring()
-	rec = record{kind: live, keyID: ring.Newest(), history: endpoint.History}
-	for _, sub := range endpoint.Subscriptions {
-		rec.subscriptions = append(rec.subscriptions, sub.Name)
-	}
+	rec = record{kind: live, keyID: ring.Newest(), history: endpoint.History, subscriptions: subscriptionNames(endpoint)}
 	switch rec.definition, err = d.Text(); {
 	case err != nil:
 		return rec, err
@@ -114,11 +85,14 @@ func (r *Registry) CheckFree(endpoint *config.Endpoint) error {
 	if e == nil {
 		return nil
 	}
-	var subscriptions []string
+	return checkFree(endpoint.Name, e.record, subscriptionNames(endpoint))
+}
+
+func subscriptionNames(endpoint *config.Endpoint) (names []string) {
 	for _, sub := range endpoint.Subscriptions {
-		subscriptions = append(subscriptions, sub.Name)
+		names = append(names, sub.Name)
 	}
-	return checkFree(endpoint.Name, e.record, subscriptions)
+	return names
 }
 
 func checkFree(name string, current record, subscriptions []string) error {

@@ -7,7 +7,6 @@
 package endpoints
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/config"
 	"github.com/hookseal/hookseal/server/internal/event"
-	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/keyring"
 	"github.com/hookseal/hookseal/server/internal/mirror"
 	"github.com/hookseal/hookseal/server/internal/scheme"
@@ -222,56 +220,4 @@ func (r *Registry) entry(name string) *entry {
 
 func (r *Registry) allEntries(yield func(string, *entry) bool) {
 	r.entries.Range(func(name, e any) bool { return yield(name.(string), e.(*entry)) })
-}
-
-// Stored is an endpoint with all that is known of it.
-type Stored struct {
-	Name     string
-	FromFile bool
-	// Definition is nil if it cannot be decrypted.
-	Definition *config.Definition
-	// Endpoint is nil if there is a Problem.
-	Endpoint *config.Endpoint
-	Problem  error
-
-	record record
-}
-
-// Describe returns the endpoint with a name, or nil. It leaves an idle endpoint idle.
-func (r *Registry) Describe(name string) *Stored {
-	cfg := r.opts.Config()
-	if endpoint := cfg.Endpoints[name]; endpoint != nil {
-		return &Stored{Name: name, FromFile: true, Definition: endpoint.Definition(), Endpoint: endpoint}
-	}
-	if e := r.entry(name); e != nil && e.isEndpoint() {
-		return r.open(name, e.record, cfg, r.opts.Keyring())
-	}
-	return nil
-}
-
-// open decrypts and parses a record.
-func (r *Registry) open(name string, rec record, cfg *config.Config, ring *keyring.Ring) *Stored {
-	s := &Stored{Name: name, record: rec}
-	text, err := decrypt(name, rec, ring)
-	if err == nil {
-		s.Definition, err = config.ParseDefinition(text)
-	}
-	if err == nil {
-		s.Endpoint, err = s.Definition.Endpoint(name, cfg, r.opts.Keys)
-	}
-	if err != nil {
-		s.Problem = fault.New(fault.EndpointBroken, "endpoint %q cannot be used until it is repaired or put again: %v", name, err)
-	}
-	return s
-}
-
-func decrypt(name string, rec record, ring *keyring.Ring) ([]byte, error) {
-	switch {
-	case rec.kind == damaged:
-		return nil, errors.New("its record is damaged")
-	case rec.keyID == "":
-		return rec.definition, nil
-	default:
-		return ring.Decrypt(rec.keyID, name, rec.definition)
-	}
 }

@@ -118,6 +118,9 @@ func NewToken(text string) Token {
 	return Token(binary.BigEndian.Uint64(sum[:]) | 1)
 }
 
+// Active reports whether an inbox or a handler holds the event.
+func (r *Record) Active() bool { return r.Inbox != nil || r.State == Processing }
+
 // Damaged reports whether the record stands in for one that could not be read.
 func (r *Record) Damaged() bool { return r.damaged }
 

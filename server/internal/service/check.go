@@ -121,7 +121,7 @@ func moment(field string, t *timestamppb.Timestamp, now time.Time) (time.Time, e
 	return t.AsTime(), nil
 }
 
-// httpRequest is the part that VerifyRequest and SignRequest share.
+// httpRequest is the part that VerifyRequest, SignRequest and a stored Event share.
 type httpRequest interface {
 	GetMethod() string
 	GetUrl() string
@@ -129,8 +129,12 @@ type httpRequest interface {
 	GetBody() []byte
 }
 
+func requestOf(req httpRequest) scheme.Request {
+	return scheme.Request{Method: req.GetMethod(), URL: req.GetUrl(), Headers: req.GetHeaders(), Body: req.GetBody()}
+}
+
 func checkRequest(req httpRequest) (scheme.Request, error) {
-	r := scheme.Request{Method: req.GetMethod(), URL: req.GetUrl(), Headers: req.GetHeaders(), Body: req.GetBody()}
+	r := requestOf(req)
 	r.Body = slices.Clip(r.Body) // it lies inside a message, before other calls
 	if r.Method == "" {
 		r.Method = "POST"

@@ -3,7 +3,6 @@ package service
 import (
 	"cmp"
 	"context"
-	"encoding/base64"
 	"maps"
 	"slices"
 	"time"
@@ -13,7 +12,6 @@ import (
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/history"
 	"github.com/hookseal/hookseal/server/internal/limit"
-	"github.com/hookseal/hookseal/server/internal/pack"
 	"github.com/hookseal/hookseal/server/internal/timeline"
 )
 
@@ -102,30 +100,3 @@ func (s *Service) endpointsIn(ctx context.Context, call Call, t timeline.Timelin
 }
 
 var errNoEndpoint = invalid("endpoint is empty: name one")
-
-func pageSize(asked uint32) int { return int(min(cmp.Or(asked, 100), limit.Page)) }
-
-// pageToken returns the token that readPageToken turns back into the positions.
-func pageToken(positions ...timeline.Position) string {
-	var w pack.Writer
-	for _, p := range positions {
-		p.Pack(&w)
-	}
-	return base64.RawURLEncoding.EncodeToString(w)
-}
-
-// readPageToken leaves the positions as they are if the token is empty.
-func readPageToken(token string, positions ...*timeline.Position) error {
-	if token == "" {
-		return nil
-	}
-	b, err := base64.RawURLEncoding.DecodeString(token)
-	r := pack.NewReader(b)
-	for _, p := range positions {
-		*p = timeline.ReadPosition(r)
-	}
-	if err != nil || !r.Done() {
-		return invalid("the page token or cursor is not from this method: pass it as it came in the reply before")
-	}
-	return nil
-}

@@ -1,14 +1,11 @@
 package service
 
 import (
-	"cmp"
 	"context"
-	"encoding/base64"
 	"time"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server/internal/event"
-	"github.com/hookseal/hookseal/server/internal/limit"
 	"github.com/hookseal/hookseal/server/internal/pack"
 )
 
@@ -48,7 +45,7 @@ func (s *Service) ListEvents(ctx context.Context, call Call, req *pb.ListEventsR
 	if _, _, err := s.expireLeases(ctx, namespace); err != nil {
 		return nil, err
 	}
-	n := int(min(cmp.Or(req.GetPageSize(), 100), limit.Page))
+	n := pageSize(req.GetPageSize())
 	found, err := s.scanLanes(ctx, namespace, from, lanes[1], n+1) // one more, to see whether a page follows
 	if err != nil {
 		return nil, err
@@ -132,12 +129,12 @@ func (c cursor) String() string {
 	w.Int(c.place.Due.UnixMicro())
 	w.String(c.place.ID)
 	w.String(c.group)
-	return base64.RawURLEncoding.EncodeToString(w)
+	return encodeToken(w)
 }
 
-func parseCursor(token string) (cursor, bool) {
-	b, err := base64.RawURLEncoding.DecodeString(token)
-	p := pack.NewReader(b)
-	c := cursor{lane: event.Lane(p.Int()), place: event.Place{Due: time.UnixMicro(p.Int()), ID: string(p.Bytes())}, group: string(p.Bytes())}
-	return c, err == nil && p.Done()
+func parseCursor(token string) (c cursor, ok bool) {
+	ok = decodeToken(token, func(p *pack.Reader) {
+		c = cursor{lane: event.Lane(p.Int()), place: event.Place{Due: time.UnixMicro(p.Int()), ID: string(p.Bytes())}, group: string(p.Bytes())}
+	})
+	return c, ok
 }

@@ -14,8 +14,6 @@ import (
 	"github.com/hookseal/hookseal/server/internal/limit"
 )
 
-const defaultEndpointPage = 100
-
 // GetEndpoint describes an endpoint as it is in the store now.
 func (s *Service) GetEndpoint(ctx context.Context, _ Call, req *pb.GetEndpointRequest) (*pb.GetEndpointResponse, error) {
 	if err := checkText("endpoint", req.GetEndpoint(), limit.Namespace); err != nil {
@@ -45,7 +43,7 @@ func (s *Service) ListEndpoints(ctx context.Context, call Call, req *pb.ListEndp
 		}
 		described := s.describeEndpoint(stored)
 		size += described.SizeVT()
-		if n := len(resp.Endpoints); n == min(cmp.Or(int(req.GetPageSize()), defaultEndpointPage), limit.Page) || n > 0 && size > limit.Reply {
+		if n := len(resp.Endpoints); n == pageSize(req.GetPageSize()) || n > 0 && size > limit.Reply {
 			resp.NextPageToken = names[i-1]
 			break
 		}

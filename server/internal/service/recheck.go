@@ -98,7 +98,7 @@ func countSkipped(resp *pb.RecheckRejectionsResponse, reason pb.RecheckSkip) {
 func (s *Service) recheck(
 	ctx context.Context, endpoint *config.Endpoint, r *rejections.Rejection, dryRun bool, resp *pb.RecheckRejectionsResponse,
 ) (valid bool, err error) {
-	d := &delivery{endpoint: endpoint, request: requestOf(r), clock: clockOf(r, s.opts.Now())}
+	d := &delivery{endpoint: endpoint, request: requestOf(r.Request), clock: clockOf(r, s.opts.Now())}
 	if d.result, err = endpoint.Scheme.Verify(ctx, d.request, d.clock); err == nil && d.result.Valid() {
 		duplicate := false
 		if !dryRun && len(d.result.Events) > 0 {

@@ -40,7 +40,7 @@ func (r *replayer) add(ctx context.Context, e *history.Event) (bool, error) {
 	if stored == nil {
 		return false, nil
 	}
-	request := scheme.Request{Method: stored.GetMethod(), URL: stored.GetUrl(), Headers: stored.GetHeaders(), Body: stored.GetBody()}
+	request := requestOf(stored)
 	result := &scheme.Result{Events: []scheme.Event{{Length: len(request.Body)}}}
 	if r.endpoint.Scheme != nil {
 		result.Payload = r.endpoint.Scheme.SignedPayload(request)

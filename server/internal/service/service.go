@@ -148,6 +148,9 @@ func (s *Service) Run(ctx context.Context) {
 // Endpoints returns the registry of the server's endpoints.
 func (s *Service) Endpoints() *endpoints.Registry { return s.endpoints }
 
+// Reloaded must be called after each reload of the config, which may have made events deliverable.
+func (s *Service) Reloaded() { s.changed("") }
+
 // changed wakes whoever waits for events in a namespace. The empty namespace wakes everyone.
 func (s *Service) changed(namespace string) {
 	s.inboxes.Changed(namespace)

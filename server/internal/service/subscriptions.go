@@ -68,3 +68,25 @@ func (s *Service) pauseOf(namespace string) *pb.Pause {
 	}
 	return nil
 }
+
+// isPushed reports whether the namespace is the inbox of a subscription that has a push.
+func (s *Service) isPushed(namespace string) bool {
+	sub := s.endpoints.Subscription(namespace)
+	return sub != nil && sub.Push != nil
+}
+
+// checkNotPushed refuses a Pull that would compete with the push worker.
+func (s *Service) checkNotPushed(namespace string) error {
+	if !s.isPushed(namespace) {
+		return nil
+	}
+	return fault.New(fault.NamespaceReserved,
+		"the events of %.64q are pushed to a URL: remove the subscription's push, or add another subscription to pull from", namespace)
+}
+
+func (s *Service) holdOf(namespace string) *pb.Hold {
+	if h, held := s.endpoints.Held(namespace); held {
+		return &pb.Hold{Since: storedTime(h.Since), Reason: h.Reason}
+	}
+	return nil
+}
