@@ -27,12 +27,14 @@ var statusRows = []row{
 		ours: manyInboxes.firstPage(statusByConsole), theirs: fewInboxes.firstPage(statusByConsole)},
 }
 
-// firstPage is a contender that times some ways of showing the first page, each of which returns the text that it shows.
+// firstPage is a contender that times one way of showing the first page. That function returns the text that it shows.
 func (h hookseal) firstPage(prepare func(*lab, *server) (show func() string)) contender {
 	const pages = 10
 	return func(l *lab) func() float64 {
 		s := h.start(l)
 		c, show := s.dial(), prepare(l, s)
+		// A new store keeps its rows in memory for some seconds, and a small one would be timed before they reach the disk.
+		share(l, s, func() bool { time.Sleep(12 * l.length); return true })
 		// The totals of many inboxes are renewed in the background.
 		l.await(func() error {
 			if n := must(c.Status(l.ctx, &pb.StatusRequest{PageSize: 1})).GetTotals().GetInboxes(); n != uint64(l.scaled(h.inboxes)) {
