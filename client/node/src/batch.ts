@@ -1,7 +1,7 @@
 import { BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { ClientDuplexStream, Metadata, StatusObject } from "@grpc/grpc-js";
 
-import { clearInterval, setImmediate, setInterval, setTimeout, tickMs, unblockedNow } from "./clock.js";
+import { clearInterval, nextTick, setImmediate, setInterval, setTimeout, tickMs, unblockedNow } from "./clock.js";
 import { fromFailure, fromStatus, timedOut, unreachable, type HooksealError } from "./errors.js";
 import { BatchRequest, BatchResponse, type Call, type Outcome } from "./gen/hookseal/v1/batch.js";
 import { WebhookServiceService } from "./gen/hookseal/v1/webhook.js";
@@ -84,7 +84,7 @@ export class BatchStream {
 
   /** Sends one message of what is waiting. While gRPC is busy, calls stay here, where their deadlines still count. */
   readonly #flush = (): void => {
-    if (!this.#open || this.#stream.writableLength > 0) return;
+    if (!this.#open || this.#unsent.length === 0 || this.#stream.writableLength > 0) return;
     const now = unblockedNow();
     let bytes = 0; // bodies may fill half of a message, which leaves the rest for headers
     const full = this.#unsent.findIndex(
@@ -138,6 +138,9 @@ export class BatchStream {
       if (outcome.failure) waiter?.reject(fromFailure(outcome.failure));
       else waiter?.resolve(outcome);
     }
+    // Many of these callers call again at once. If their calls waited for the event loop's next turn, as others do,
+    // Node would first read and handle the next reply, and the server would have nothing to do meanwhile.
+    nextTick(this.#flush);
   }
 
   #tick(): void {

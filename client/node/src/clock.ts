@@ -5,6 +5,7 @@ import { performance } from "node:perf_hooks";
 import * as timers from "node:timers";
 
 export const { clearInterval, clearTimeout, setImmediate, setInterval } = timers;
+export const nextTick = process.nextTick.bind(process);
 const realSetTimeout = timers.setTimeout;
 
 /** Milliseconds on a monotonic clock. Leases use it, because they expire whatever this process does. */
