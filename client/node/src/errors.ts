@@ -88,6 +88,13 @@ export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : inspect(thrown);
 }
 
+/** Names a value without showing one that could be a secret. */
+export function kindOf(value: unknown): string {
+  if (value === undefined || value === null || (typeof value === "number" && !(value > 0 && value < Infinity)))
+    return String(value);
+  return typeof value === "object" ? "an object" : `a ${typeof value}`;
+}
+
 const refusals = new Set<number>([
   status.INVALID_ARGUMENT,
   status.NOT_FOUND,

@@ -3,10 +3,11 @@ import { InProgressError } from "./errors.js";
 import { WebhookEvent, type Handler, type Payload } from "./event.js";
 import { ClaimStatus, type ClaimEventResponse } from "./gen/hookseal/v1/claim.js";
 import type { HttpReply, Span, VerifyResponse } from "./gen/hookseal/v1/signature.js";
+import { sendableHeaders } from "./headers.js";
 import { Lease, limitsOf, type AttemptResult, type Context, type Limits } from "./lease.js";
 import type { ClaimParams, ReceiveParams, RunLimit } from "./params.js";
 import { storedReply } from "./reply.js";
-import { bytesOf, milliseconds, sendableHeaders } from "./request.js";
+import { bytesOf, milliseconds } from "./request.js";
 
 /**
  * What became of one event. It counts as handled if it was, now or before. A duplicate has its

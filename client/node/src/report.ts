@@ -4,9 +4,9 @@ import { HttpReply } from "./gen/hookseal/v1/signature.js";
 import { describe } from "./log.js";
 import type { Bytes, Claim, ReleaseParams } from "./params.js";
 import { bytesOf } from "./request.js";
+import { maxRetryPauseMs } from "./retry.js";
 import type { Rpc } from "./rpc.js";
 import type { Logger } from "./settings.js";
-import { maxRetryPauseMs } from "./transport.js";
 
 /** The server's limit. */
 const maxResult = 64 << 10;

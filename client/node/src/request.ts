@@ -1,15 +1,15 @@
 // Turns what callers give into the API's messages. The encoder makes a string of anything, and
 // "undefined" must never pass for a secret or an event ID, so types are checked here.
 
-import { isUtf8 } from "node:buffer";
 import { randomUUID } from "node:crypto";
 import { isAnyArrayBuffer, isDate } from "node:util/types";
 
-import { messageOf, misconfigured } from "./errors.js";
+import { kindOf, messageOf, misconfigured } from "./errors.js";
 import type { Duration } from "./gen/google/protobuf/duration.js";
 import type { PublishRequest } from "./gen/hookseal/v1/inbox.js";
 import type { SignRequest, VerifyRequest } from "./gen/hookseal/v1/signature.js";
-import type { HeadersLike, Keys, PublishParams, SignParams, VerifyParams } from "./params.js";
+import { sendableHeaders } from "./headers.js";
+import type { Keys, PublishParams, SignParams, VerifyParams } from "./params.js";
 
 export const maxBody = 32 << 20;
 
@@ -140,35 +140,4 @@ function bodyOf(value: unknown): Buffer {
 function optionsOf({ options }: Keys): Record<string, string> {
   if (!options) return {};
   return Object.fromEntries(Object.entries(options).map(([name, value]) => [name, text(`the option ${name}`, value)]));
-}
-
-/** Names a value without showing one that could be a secret. */
-function kindOf(value: unknown): string {
-  if (value === undefined || value === null || (typeof value === "number" && !(value > 0 && value < Infinity)))
-    return String(value);
-  return typeof value === "object" ? "an object" : `a ${typeof value}`;
-}
-
-/** Cookies, which no provider signs, and HTTP/2's pseudo-headers. */
-const omittedHeader = /^(?::|(?:http_)?cookie$)/i;
-
-export function sendableHeaders(given: HeadersLike): Record<string, string> {
-  if (typeof given !== "object" || (given as unknown) === null) {
-    throw misconfigured(`headers is ${kindOf(given)}: give the request's headers`);
-  }
-  const headers: Record<string, string> = {};
-  for (const [name, raw] of Symbol.iterator in given ? given : Object.entries(given)) {
-    if (raw === undefined || omittedHeader.test(name)) continue;
-    const value = headerText(Array.isArray(raw) ? raw.join(", ") : String(raw));
-    if (value === undefined) continue;
-    headers[name] = Object.hasOwn(headers, name) ? `${String(headers[name])}, ${value}` : value;
-  }
-  return headers;
-}
-
-/** Node and fetch give a header as one character for each byte. */
-function headerText(value: string): string | undefined {
-  if (!/[\x80-\xff]/.test(value) || /[\u0100-\uffff]/.test(value)) return value;
-  const bytes = Buffer.from(value, "latin1");
-  return isUtf8(bytes) ? bytes.toString() : undefined;
 }

@@ -1,11 +1,14 @@
 import { VerificationError } from "./errors.js";
 import {
   AdminServiceService as admin,
+  GetTrafficRequest,
   StatusRequest,
   type BackupResponse,
   type ForgetEventResponse,
+  type GetTrafficResponse,
   type ListSetupTokensResponse,
   type ReclaimEventResponse,
+  type RewrapEndpointsResponse,
   type StatusResponse,
 } from "./gen/hookseal/v1/admin.js";
 import type * as claim from "./gen/hookseal/v1/claim.js";
@@ -15,7 +18,18 @@ import { VerifyResponse, type SignResponse } from "./gen/hookseal/v1/signature.j
 import { WebhookServiceService as webhooks } from "./gen/hookseal/v1/webhook.js";
 import type * as params from "./params.js";
 import type { Stub } from "./replicas.js";
-import { bytesOf, duration, flag, publishRequest, signRequest, text, texts, tokenOrNew, verifyRequest } from "./request.js";
+import {
+  bytesOf,
+  duration,
+  flag,
+  publishRequest,
+  requestOf,
+  signRequest,
+  text,
+  texts,
+  tokenOrNew,
+  verifyRequest,
+} from "./request.js";
 import { readSettings, type ClientOptions } from "./settings.js";
 import { Transport, type CallOptions, type Method } from "./transport.js";
 
@@ -49,11 +63,10 @@ export class Rpc {
   /** Gives an event ID to one caller at a time. `once` also runs a handler and completes the event. */
   async claimEvent(event: params.ClaimParams, options?: CallOptions): Promise<claim.ClaimEventResponse> {
     const { namespace, eventId } = keyOf(event);
-    const ttl = duration("ttlMs", event.ttlMs);
     const request = {
       namespace,
       eventId,
-      ttl,
+      ttl: duration("ttlMs", event.ttlMs),
       lease: duration("leaseMs", event.leaseMs),
       claimToken: tokenOrNew(event.claimToken),
     };
@@ -169,6 +182,16 @@ export class Rpc {
   /** Tells how full each inbox is, and which event has been running longest. It lists them all unless given a prefix or page size. */
   status(options: Partial<StatusRequest> & CallOptions = {}): Promise<StatusResponse> {
     return this.transport.unary(admin.status, StatusRequest.create(options), options);
+  }
+
+  /** Counts each endpoint's accepted, duplicate and rejected deliveries over the last hour or day. */
+  async getTraffic(range: params.Optional<GetTrafficRequest> = {}, options?: CallOptions): Promise<GetTrafficResponse> {
+    return this.transport.unary(admin.getTraffic, requestOf(GetTrafficRequest, range), options);
+  }
+
+  /** Has the server encrypt every stored endpoint with the first key in its key file. */
+  rewrapEndpoints(options?: CallOptions): Promise<RewrapEndpointsResponse> {
+    return this.transport.unary(admin.rewrapEndpoints, {}, options);
   }
 
   /** Forgets a completed or released event. It is not retried. */

@@ -1,28 +1,18 @@
-import { InterceptingCall, status, type Interceptor, type Metadata, type ServiceError } from "@grpc/grpc-js";
+import { InterceptingCall, type Interceptor, type Metadata, type ServiceError } from "@grpc/grpc-js";
 
 import { BatchStream } from "./batch.js";
-import { now, onDeadline, sleep, unblockedNow } from "./clock.js";
-import {
-  fromStatus,
-  isTransient,
-  messageOf,
-  misconfigured,
-  timedOut,
-  UnavailableError,
-  type HooksealError,
-} from "./errors.js";
+import { now, onDeadline, unblockedNow } from "./clock.js";
+import { fromStatus, messageOf, misconfigured, timedOut, type HooksealError } from "./errors.js";
 import type { Call, Outcome } from "./gen/hookseal/v1/batch.js";
 import { closed, notConnected, Replicas, type Link, type Stub } from "./replicas.js";
 import { positive } from "./request.js";
+import { retry } from "./retry.js";
 import { testServer, type Settings } from "./settings.js";
 import { outsideTrace, traceContext } from "./trace.js";
 
 export const defaultTimeoutMs = 5000;
 /** A larger body would hold up others on the stream. */
 const maxBatchedBytes = 64 << 10;
-// The pause between attempts doubles from the minimum to the maximum.
-const minRetryPauseMs = 4;
-export const maxRetryPauseMs = 250;
 
 export interface CallOptions {
   /** Replaces the client's, for this call. */
@@ -81,7 +71,7 @@ export class Transport {
     const call: Call = { id: ++this.#lastId, traceparent: "", tracestate: "", ...traceContext() };
     call[name] = request;
     const deadline = this.#deadline(options);
-    const outcome = await retry(deadline, options, () => this.#currentStream().call(call, bodyBytes, deadline));
+    const outcome = await retry(deadline, options?.signal, () => this.#currentStream().call(call, bodyBytes, deadline));
     return outcome ? (outcome[name] as NonNullable<Outcome[Name]>) : this.unary(method, request, options);
   }
 
@@ -94,7 +84,7 @@ export class Transport {
   ): Promise<Response> {
     const encoded = encode(method, request);
     const deadline = this.#deadline(options, waitMs);
-    return retry(deadline, options, () => this.#invoke(this.#link(), method, encoded, deadline));
+    return retry(deadline, options?.signal, () => this.#invoke(this.#link(), method, encoded, deadline));
   }
 
   /** Makes a call that is not safe to repeat. It waits for a connection, and sends the call once. */
@@ -186,7 +176,7 @@ export class Transport {
   }
 
   #connected(deadline: number, options?: CallOptions): Promise<Link> {
-    return retry(deadline, options, () => {
+    return retry(deadline, options?.signal, () => {
       const link = this.#link();
       if (link.ready) return Promise.resolve(link);
       link.failed(notConnected());
@@ -219,23 +209,6 @@ export class Transport {
         resolve(response);
       });
     });
-  }
-}
-
-/** Repeats an attempt while its failure is transient and there is time. */
-async function retry<T>(deadline: number, options: CallOptions | undefined, attempt: () => Promise<T>): Promise<T> {
-  let cause: UnavailableError | undefined;
-  for (let pause = minRetryPauseMs; ; pause = Math.min(2 * pause, maxRetryPauseMs)) {
-    try {
-      return await attempt();
-    } catch (error) {
-      // An earlier failure says more than that time ran out.
-      if (error instanceof UnavailableError && error.code === status.DEADLINE_EXCEEDED) throw cause ?? error;
-      if (!isTransient(error)) throw error;
-      cause = error;
-    }
-    await sleep(Math.max(1, Math.min((pause * (1 + Math.random())) / 2, deadline - unblockedNow())));
-    if (options?.signal?.aborted || unblockedNow() >= deadline) throw cause;
   }
 }
 

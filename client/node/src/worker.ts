@@ -7,7 +7,7 @@ import { Lease, limitsOf, type Context } from "./lease.js";
 import { logFailure } from "./log.js";
 import type { Leased, RunLimit } from "./params.js";
 import { checkResponse, isResponse } from "./reply.js";
-import { maxRetryPauseMs } from "./transport.js";
+import { maxRetryPauseMs } from "./retry.js";
 
 // Short, because a worker that is told to stop lets its Pull return:
 // cutting it off could cost the events in its reply an attempt.

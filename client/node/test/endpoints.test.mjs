@@ -53,6 +53,15 @@ test("the Standard Webhooks library verifies what the README sends, with both se
     assert.deepEqual(new Webhook(secret).verify(body, headers), { amount: 5 });
 });
 
+test("an operator reads the traffic and rewraps the endpoints", async (t) => {
+  const { client } = await startKit(t);
+  await client.putEndpoint({ endpoint: "out" });
+  await client.publish({ endpoint: "out", eventType: "paid", body: {} });
+  const { total } = await client.getTraffic({ endpoint: "out", day: true });
+  assert.deepEqual(total.accepted.filter(Boolean), [1]);
+  assert.notEqual((await client.rewrapEndpoints()).keyId, "");
+});
+
 test("Stripe's SDK accepts a push with provider: stripe", async (t) => {
   const [{ client }, customer, [secret]] = [await startKit(t), await startCustomer(t), stripe.secrets];
   await client.putEndpoint({ endpoint: "out" });

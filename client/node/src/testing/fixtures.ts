@@ -3,7 +3,8 @@
 import type { Client } from "../client.js";
 import { WebhookEvent } from "../event.js";
 import type { Bytes, Optional, SignParams } from "../params.js";
-import { bytesOrJson, sendableHeaders } from "../request.js";
+import { sendableHeaders } from "../headers.js";
+import { bytesOrJson } from "../request.js";
 
 /** Bytes or text are sent as they are, URLSearchParams as a form, and any other value as JSON. */
 type Body = Bytes | URLSearchParams | object;
