@@ -48,6 +48,15 @@ class RackTest < TestCase
     assert_equal "https://shop.example/a%2fb?q=%E9", @url
   end
 
+  test "text after a raw # in the query is part of what must be signed" do
+    scheme = { provider: "twilio", secrets: STRIPE[:secrets] }
+    headers = client.sign(url: "http://localhost/sms?a=1", body: "", **scheme).headers.to_h
+    app = Hookseal::Rack.webhook(client, namespace:, **scheme) { nil }
+    env = env_for(body: "", headers:, url: "http://localhost/sms?a=1")
+    assert_equal 401, app.call(env.merge("QUERY_STRING" => "a=1#&admin=1")).first
+    assert_equal 200, app.call(env).first
+  end
+
   test "a route gives the public URL" do
     scheme = { provider: "twilio", secrets: STRIPE[:secrets] }
     form = { body: "Body=hello", headers: { "Content-Type" => "application/x-www-form-urlencoded" } }

@@ -11,7 +11,8 @@ module Hookseal
         def from(env, public_url)
           request = ::Rack::Request.new(env)
           raw = env["REQUEST_URI"] # the sender's own spelling, if the server has kept it
-          target = Text.printable(raw&.start_with?("/") ? raw : request.fullpath)
+          # Some servers read a raw "#" as part of the query, where Hookseal would ignore it as a fragment.
+          target = Text.printable(raw&.start_with?("/") ? raw : request.fullpath).gsub("#", "%23")
           return Text.printable(request.base_url) + target unless public_url
 
           query = target[/\?.*/]
