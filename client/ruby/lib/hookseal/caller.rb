@@ -1,6 +1,7 @@
 # frozen_string_literal: true
 
 require_relative "connection"
+require_relative "encoded_call"
 
 module Hookseal
   # Deadlines, retries, and failover between replicas.
@@ -23,12 +24,12 @@ module Hookseal
 
     # Makes a call that is safe to repeat, retrying transient failures until its deadline.
     def call(name, fields, timeout: @timeout, wait: 0)
-      rpc, request = prepare(name, fields)
+      encoded = EncodedCall.new(name, fields)
       deadline = Clock.now + timeout + wait
       # Half of the time is kept for another replica, in case this one does not answer.
-      on_replica { |connection| connection.attempt(rpc, request, wait + (@replicas > 1 ? timeout / 2.0 : timeout)) }
+      on_replica { |connection| connection.attempt(encoded, wait + (@replicas > 1 ? timeout / 2.0 : timeout)) }
     rescue Unavailable => e
-      retrying(e, deadline) { |left| on_replica { |connection| connection.attempt(rpc, request, left) } }
+      retrying(e, deadline) { |left| on_replica { |connection| connection.attempt(encoded, left) } }
     end
 
     # Yields each reply of a paged RPC that is safe to repeat.
@@ -48,7 +49,7 @@ module Hookseal
 
     # Sends a call once, with no retry.
     def attempt(name, fields, timeout: @timeout)
-      on_replica { |connection| connection.attempt(*prepare(name, fields), timeout) }
+      on_replica { |connection| connection.attempt(EncodedCall.new(name, fields), timeout) }
     end
 
     # Waits until a replica answers, and then sends a call that is not safe to repeat.
@@ -60,7 +61,7 @@ module Hookseal
     # Waits until a replica answers, and then makes a streaming call with no deadline.
     def each_response(name, &block)
       call(:health, {})
-      on_replica { |connection| connection.each_response(*prepare(name, {}), &block) }
+      on_replica { |connection| connection.each_response(EncodedCall.new(name, {}), &block) }
     end
 
     def close
@@ -70,11 +71,6 @@ module Hookseal
     def inspect = @settings.inspect
 
     private
-
-    def prepare(name, fields)
-      rpc = RPCS.fetch(name)
-      [rpc, Request.build(rpc.request, fields)]
-    end
 
     def retrying(error, deadline)
       pause = FIRST_PAUSE
@@ -105,9 +101,11 @@ module Hookseal
 
     def connection_to(replica)
       settings = @settings.in_effect
-      # The settings change when a test server starts or stops.
-      connections.delete(replica)&.close unless connections[replica]&.settings.equal?(settings)
-      connections[replica] ||= Connection.new(settings.address(replica), settings)
+      connection = connections[replica]
+      return connection if connection&.settings.equal?(settings)
+
+      connections.delete(replica)&.close # the settings change when a test server starts or stops
+      connections[replica] = Connection.new(settings.address(replica), settings)
     end
 
     # A forked child must neither use its parent's connections nor let them be collected.

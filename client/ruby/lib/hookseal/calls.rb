@@ -22,7 +22,7 @@ module Hookseal
 
     # Verifies a delivery, then claims each of its events under a lease.
     def receive(namespace: nil, ttl: nil, lease: nil, claim_token: nil, **webhook)
-      deliver(:receive, webhook, { namespace:, ttl:, lease:, claim_token: token_or_random(claim_token) })
+      deliver(:receive, { webhook:, namespace:, ttl:, lease:, claim_token: token_or_random(claim_token) })
     end
 
     # Keeps a lease alive, or raises LeaseLost.
@@ -48,7 +48,7 @@ module Hookseal
 
     # Verifies a delivery, then stores its events in the inbox.
     def enqueue(namespace: nil, ttl: nil, request_token: nil, **webhook)
-      deliver(:enqueue, webhook, { namespace:, ttl:, request_token: token_or_random(request_token) })
+      deliver(:enqueue, { webhook:, namespace:, ttl:, request_token: token_or_random(request_token) })
     end
 
     # Stores an event of your own for the subscriptions of an endpoint that has no provider. A body that is not a
@@ -110,10 +110,7 @@ module Hookseal
 
     def token_or_random(given) = given.nil? || given == "" ? SecureRandom.hex : given
 
-    def deliver(name, webhook, fields)
-      fields[:webhook] = Request.build(V1::VerifyRequest, webhook)
-      @caller.call(name, fields).tap { |response| valid(response.verification) }
-    end
+    def deliver(name, fields) = @caller.call(name, fields).tap { |response| valid(response.verification) }
 
     def valid(verdict) = verdict.valid ? verdict : raise(VerificationError, verdict)
 

@@ -2,11 +2,11 @@
 
 require_relative "request"
 require_relative "stream"
+require_relative "trace"
 
 module Hookseal
   # The channel to one address. It makes single attempts.
   class Connection
-    MAX_STREAMED = 64 << 10
     AS_IS = :itself.to_proc
     OPTIONS = {
       "grpc.lb_policy_name" => "round_robin",
@@ -37,19 +37,17 @@ module Hookseal
       raise e.message.include?("fork") ? Misconfigured.new(FORKED) : e
     end
 
-    # Sends a request, and returns the response.
-    def attempt(rpc, request, timeout)
-      encoded = request.to_proto
-      return streamed(rpc, request, timeout) if rpc.batch_field && encoded.bytesize <= MAX_STREAMED
+    # Sends an EncodedCall, and returns the response.
+    def attempt(call, timeout)
+      return streamed(call, timeout) if call.batched?
 
-      @stub.request_response(rpc.path, encoded, AS_IS, rpc.response.method(:decode),
-                             deadline: Time.now + timeout, metadata:)
+      @stub.request_response(*stub_arguments(call), deadline: Time.now + timeout, metadata:)
     rescue GRPC::BadStatus => e
       raise Status.from(e)
     end
 
-    def each_response(rpc, request, &block)
-      @stub.server_streamer(rpc.path, request.to_proto, AS_IS, rpc.response.method(:decode), metadata:, &block)
+    def each_response(call, &block)
+      @stub.server_streamer(*stub_arguments(call), metadata:, &block)
     rescue GRPC::BadStatus => e
       raise Status.from(e)
     end
@@ -63,17 +61,19 @@ module Hookseal
 
     def metadata = @settings.metadata.merge(Trace.context)
 
-    def streamed(rpc, request, timeout)
-      outcome = exchange(rpc, request, timeout)
+    def stub_arguments(call) = [call.rpc.path, call.bytes, AS_IS, call.rpc.response.method(:decode)]
+
+    def streamed(call, timeout)
+      outcome = exchange(call.bytes, timeout)
       failure = outcome.failure
       raise Status.error(failure.code, failure.message, failure.reason) if failure
 
-      outcome[rpc.batch_field.name]
+      outcome[call.rpc.batch_field]
     end
 
-    def exchange(rpc, request, timeout)
+    def exchange(message, timeout)
       stream = take_idle(timeout) || open_stream(timeout)
-      outcome = stream.exchange(rpc, request)
+      outcome = stream.exchange(message)
       @lock.synchronize { @idle << stream }
       outcome
     rescue Unavailable

@@ -31,9 +31,9 @@ module Hookseal
     private
 
     def filtered(endpoint, fields)
-      filter = Request.build(V1::HistoryFilter, fields.slice(*FILTER))
+      filter = fields.slice(*FILTER)
       # An empty list would choose every event, which is not what a caller who found no IDs means.
-      if fields[:event_ids] && filter.event_ids.empty?
+      if filter[:event_ids] && Array(filter[:event_ids]).empty?
         raise Misconfigured, "event_ids is empty: give at least one ID, or leave it out"
       end
 

@@ -1,26 +1,25 @@
 # frozen_string_literal: true
 
-require "google/protobuf/well_known_types"
 require "json"
 
 require_relative "errors"
 require_relative "headers"
 
 module Hookseal
-  # Turns Ruby's values into messages that are safe to send.
+  # Turns Ruby's values into fields that are safe to send.
   module Request
     MAX_BODY = 32 << 20
-    # The fields that protobuf takes as they are: messages, enums, flags and counts.
-    UNCONVERTED = %i[webhook filter order state all day discard dry_run force forward include_requests not_started
-                     omit_payload permanent if_version limit max_events page_size replay].freeze
+    # The fields that protobuf takes as they are: enums, flags and counts.
+    UNCONVERTED = %i[order state all day discard dry_run force forward include_requests not_started
+                     omit_payload permanent if_version limit max_events page_size replay].to_h { [_1, true] }.freeze
 
     class << self
-      # Makes a message, leaving out the fields that are nil.
-      def build(type, fields)
-        values = fields.compact.to_h { |name, value| [name, UNCONVERTED.include?(name) ? value : convert(name, value)] }
-        type.new(values)
-      rescue TypeError, RangeError => e
-        raise Misconfigured, "cannot make a #{type} of these arguments: #{e.message}"
+      # Returns the fields as protobuf takes them, without those that are nil. A message inside
+      # another stays a hash, because making a Ruby object for each message is slow.
+      def values(fields)
+        values = {}
+        fields.each { |name, value| values[name] = UNCONVERTED[name] ? value : convert(name, value) unless value.nil? }
+        values
       end
 
       def check_size(size)
@@ -45,10 +44,11 @@ module Hookseal
 
       def convert(name, value)
         case name
+        when :webhook, :filter then values(value)
         when :body, :result then bytes(name, value)
         when :headers then Headers.sendable(value)
         when :secrets, :event_ids, :types then Array(value).map { |one| text(name, one) }
-        when :options then value.to_h { |key, one| [text(name, key), text(name, one)] }
+        when :options then text_map(name, value)
         when :keep_old, :lease, :retry_after, :tolerance, :ttl, :wait then duration(seconds(name, value))
         when :received_at, :signed_at, :since, :until then timestamp(name, value)
         when :definition then text(name, string_or_json(name, value))
@@ -73,14 +73,14 @@ module Hookseal
         end
       end
 
-      def duration(seconds)
-        Google::Protobuf::Duration.new(seconds: seconds.truncate, nanos: (seconds.remainder(1) * 1e9).truncate)
-      end
+      def text_map(name, map) = map.to_h { |key, one| [text(name, key), text(name, one)] }
+
+      def duration(seconds) = { seconds: seconds.truncate, nanos: (seconds.remainder(1) * 1e9).truncate }
 
       def timestamp(name, time)
         raise Misconfigured, "#{name} is a #{time.class}: give a Time" unless time.respond_to?(:nsec)
 
-        Google::Protobuf::Timestamp.new(seconds: time.to_i, nanos: time.nsec)
+        { seconds: time.to_i, nanos: time.nsec }
       end
     end
   end

@@ -3,7 +3,6 @@
 require_relative "clock"
 require_relative "rpc"
 require_relative "status"
-require_relative "trace"
 
 module Hookseal
   # A Batch stream that carries one call at a time, in its caller's thread. That costs less than
@@ -29,10 +28,9 @@ module Hookseal
     # Whether too little is left of the stream's deadline to serve as a call's timeout.
     def stale? = Clock.now > @usable_until
 
-    # Returns the outcome of a request, or raises why the stream has ended.
-    def exchange(rpc, request)
-      message = V1::BatchRequest.new(calls: [V1::Call.new(rpc.batch_field.name => request, **Trace.context)])
-      operations = { SEND_MESSAGE => message.to_proto, RECV_MESSAGE => nil }
+    # Sends an encoded BatchRequest of one call. Returns its outcome, or raises why the stream has ended.
+    def exchange(message)
+      operations = { SEND_MESSAGE => message, RECV_MESSAGE => nil }
       operations.merge!(@opening) if @opening
       @opening = nil
       Thread.handle_interrupt(UNINTERRUPTED) { V1::BatchResponse.decode(reply(operations) || raise_status).outcomes[0] }
