@@ -1,6 +1,8 @@
 """Leases, and handlers that end in odd ways."""
 
+import gc
 import threading
+import weakref
 
 import pytest
 from support import SHARED, signed, until
@@ -134,3 +136,13 @@ def test_a_handler_that_never_ran_completes_nothing(direct, namespace, handler):
     with pytest.raises(TypeError, match="has not run"):
         direct.once(handler, namespace, "a")
     assert direct.get_event(namespace, "a").event.state == claim_pb2.EVENT_STATE_RELEASED
+
+
+def test_a_handled_event_is_freed_without_the_garbage_collector(client, namespace):
+    events = []
+    gc.disable()
+    try:
+        client.once(lambda event: events.append(weakref.ref(event)), namespace, "a")
+        assert events[0]() is None
+    finally:
+        gc.enable()

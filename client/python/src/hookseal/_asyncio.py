@@ -16,6 +16,7 @@ from hookseal._batch import MAX_BATCHED_CALL, Stream
 from hookseal._errors import from_rpc
 from hookseal._event import Event, Handler
 from hookseal._loop_clock import loop_clock
+from hookseal._loop_timer import LoopTimer
 from hookseal._request import M
 from hookseal._runtime import Job, Method, Pool, Timer
 from hookseal._settings import Settings
@@ -112,7 +113,7 @@ class AsyncioRuntime:
                 event._loss_noticed = cancelled = True
                 task.cancel()
 
-        timer = asyncio.get_running_loop().call_later(limit, interrupt)
+        timer = LoopTimer(limit, interrupt)
         try:
             returned = await _in_thread(handler, event) if in_thread else handler(event)
             in_thread = False
@@ -136,7 +137,7 @@ class AsyncioRuntime:
         await asyncio.sleep(seconds)
 
     def later(self, seconds: float, job: Job) -> Timer:
-        return asyncio.get_running_loop().call_later(seconds, _start, job, self._jobs)
+        return LoopTimer(seconds, lambda: _start(job, self._jobs))
 
     def pool(self, size: int) -> Pool:
         return _TaskPool(size)

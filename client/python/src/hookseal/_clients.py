@@ -128,11 +128,8 @@ class Client:
         running handlers and their completions. It keeps trying during an outage, but raises
         Misconfigured.
         """
-        run(
-            Worker(self._core, handler, namespace, Limits(lease, max_run_time), stop).run(
-                concurrency
-            )
-        )
+        worker = Worker(self._core, handler, namespace, Limits(lease, max_run_time), stop)
+        run(worker.run(concurrency))
 
     once = _blocking(Core.once)
     handle = _blocking(Core.handle)

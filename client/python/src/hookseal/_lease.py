@@ -153,10 +153,8 @@ class Lease:
 
     async def _report(self, method: Method[Any], request: Message, on_failure: str) -> None:
         """Only logs a failure, since raising it would make the sender repeat finished work."""
-        report, reporter = (
-            Report(self.event, method, request, on_failure),
-            self._group.rpcs._reporter,
-        )
+        report = Report(self.event, method, request, on_failure)
+        reporter = self._group.rpcs._reporter
         try:
             if self._group.server_unavailable:
                 reporter.send_later(report)
@@ -179,6 +177,8 @@ def checked_reply(event: Event, returned: object) -> HttpReply | None:
     """Returns the reply in a handler's result, if any, and raises if that is a failure."""
     if event._loss_noticed:  # the handler may have stopped early
         event.check_lease()
+    if returned is None:
+        return None
     if inspect.isgenerator(returned) or inspect.isasyncgen(returned):
         raise TypeError("the handler is a generator, and has not run: take out its yield")
     if not isinstance(returned, HttpReply):
@@ -215,6 +215,7 @@ class _Extender:
         for lease in self._leases:
             lease.ended = True
         self._timer.cancel()
+        del self._timer  # it refers to self, and that cycle would keep the events' bodies in memory
 
 
 @contextmanager

@@ -1,5 +1,6 @@
 """Turns Python's values into requests that are safe to send."""
 
+import functools
 import json
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
@@ -69,12 +70,17 @@ class Selection(TypedDict, total=False):
 def build(kind: type[M], /, **fields: Any) -> M:
     """Makes a message, leaving out the fields that are None."""
     try:
-        for name in fields.keys() & _CONVERTERS.keys():
-            if fields[name] is not None:
-                fields[name] = _CONVERTERS[name](fields[name])
-        return kind(**fields)
+        return kind(**_converted(fields))
     except (TypeError, ValueError, OverflowError) as error:
         raise Misconfigured(f"cannot make a {kind.__name__} of these arguments: {error}") from None
+
+
+def _converted(fields: dict[str, Any]) -> dict[str, Any]:
+    """Converts the fields in place. A message inside another stays a dict, which saves a copy."""
+    for name, value in fields.items():
+        if value is not None and name in _CONVERTERS:
+            fields[name] = _CONVERTERS[name](value)
+    return fields
 
 
 def seconds(value: Seconds) -> float:
@@ -111,6 +117,7 @@ def _json(what: str, value: object) -> str:
         raise Misconfigured(f"cannot encode the {what} as JSON: {error}") from None
 
 
+@functools.lru_cache(maxsize=64)  # a request copies it, so it can be shared
 def _duration(value: Seconds) -> Duration:
     duration = Duration()
     duration.FromTimedelta(value if isinstance(value, timedelta) else timedelta(seconds=value))
@@ -137,6 +144,7 @@ _CONVERTERS: dict[str, Callable[[Any], object]] = {
     "body": body_bytes,
     "definition": definition_text,
     "headers": sendable,
+    "webhook": _converted,
     **dict.fromkeys(["secrets", "event_ids", "types"], _strings),
     **dict.fromkeys(["received_at", "signed_at", "since", "until"], _timestamp),
     **dict.fromkeys(["keep_old", "lease", "retry_after", "tolerance", "ttl", "wait"], _duration),

@@ -132,7 +132,7 @@ class Rpcs:
         """Verifies a delivery, then claims each of its events under a lease."""
         request = build(
             claim.ReceiveRequest,
-            webhook=build(signature.VerifyRequest, **webhook),
+            webhook=webhook,
             namespace=namespace,
             ttl=ttl,
             lease=lease,
@@ -206,7 +206,7 @@ class Rpcs:
             request_token=token_or_random(request_token),
             ttl=ttl,
             namespace=namespace,
-            webhook=build(signature.VerifyRequest, **webhook),
+            webhook=webhook,
         )
         response = await self._caller.call(ENQUEUE, request)
         _valid(response.verification)

@@ -57,9 +57,8 @@ def inbox(
     """
     view = _view(client, None, route_for, route)
     # Flask knows a view by its name.
-    view.__name__ = f"inbox:{route.get('endpoint', '')}:{route.get('namespace', '')}".replace(
-        ".", "_"
-    )
+    name = f"inbox:{route.get('endpoint', '')}:{route.get('namespace', '')}"
+    view.__name__ = name.replace(".", "_")
     return view
 
 
