@@ -55,11 +55,15 @@ func (w *waiter) recycle() { waiters.Put(w) }
 func (b *batcher) prepare(call *pb.Call, size int, deadline time.Time) *waiter {
 	w := waiters.Get().(*waiter)
 	w.id, w.deadline = call.GetId(), deadline
-	prefix := protowire.AppendTag(w.encoded[:0], callsField, protowire.BytesType)
-	prefix = protowire.AppendVarint(prefix, uint64(size))
+	prefix := appendCallPrefix(w.encoded[:0], size)
 	w.encoded = slices.Grow(prefix, size)[:len(prefix)+size]
 	_, _ = call.MarshalToSizedBufferVT(w.encoded) // it fills from the end, and cannot fail
 	return w
+}
+
+// appendCallPrefix appends the bytes that come before a call of the given size in a BatchRequest.
+func appendCallPrefix(message []byte, size int) []byte {
+	return protowire.AppendVarint(protowire.AppendTag(message, callsField, protowire.BytesType), uint64(size))
 }
 
 // do makes one attempt at w's call.

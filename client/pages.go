@@ -3,8 +3,6 @@ package client
 import (
 	"context"
 	"iter"
-
-	"google.golang.org/protobuf/proto"
 )
 
 // pages yields the reply to each call of a paged RPC. An error ends the sequence.
@@ -37,17 +35,4 @@ func items[Page, Item any](pages iter.Seq2[Page, error], of func(Page) []*Item) 
 			}
 		}
 	}
-}
-
-// message is a pointer to the generated struct T.
-type message[T any] interface {
-	*T
-	proto.Message
-}
-
-// copyOf returns a request that may be changed. A nil one gives an empty one.
-func copyOf[T any, M message[T]](original M) M {
-	copied := M(new(T))
-	proto.Merge(copied, original)
-	return copied
 }

@@ -57,3 +57,16 @@ func tokenOrNew(given string) string {
 	}
 	return rand.Text()
 }
+
+// message is a pointer to the generated struct T.
+type message[T any] interface {
+	*T
+	proto.Message
+}
+
+// copyOf returns a request that may be changed. A nil one gives an empty one.
+func copyOf[T any, M message[T]](original M) M {
+	copied := M(new(T))
+	proto.Merge(copied, original)
+	return copied
+}

@@ -34,8 +34,12 @@ type Route struct {
 	PublicURL string
 }
 
-var errBodyConsumed = errors.New("hookseal: the request's body has already been read: " +
-	"put Hookseal's handler before any middleware that parses JSON or forms")
+var (
+	errBodyConsumed = errors.New("hookseal: the request's body has already been read: " +
+		"put Hookseal's handler before any middleware that parses JSON or forms")
+	// errBodyCut means that the sender did not send the whole body.
+	errBodyCut = errors.New("hookseal: cannot read the request's body")
+)
 
 // delivery reads a request as it arrived.
 func (route *Route) delivery(w http.ResponseWriter, r *http.Request) (*pb.VerifyRequest, error) {
@@ -63,9 +67,6 @@ func (route *Route) delivery(w http.ResponseWriter, r *http.Request) (*pb.Verify
 		Headers:   headers, Body: body, Url: calledURL, Method: r.Method, RemoteAddr: strings.ToValidUTF8(r.RemoteAddr, "?"),
 	}, nil
 }
-
-// errBodyCut means that the sender did not send the whole body.
-var errBodyCut = errors.New("hookseal: cannot read the request's body")
 
 func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if r.ContentLength > maxBody {

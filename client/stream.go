@@ -141,7 +141,7 @@ func (s *stream) take(calls []byte) []byte {
 		s.probe = false
 		s.unanswered++
 		notify(s.wake)
-		return append(calls, callsField<<3|2, 0) // an empty call, which the server refuses at once
+		return appendCallPrefix(calls, 0) // an empty call, which the server refuses at once
 	}
 	taken := 0
 	for ; taken < min(len(s.unsent), maxMessageCalls); taken++ {
