@@ -33,8 +33,6 @@ func (h hookseal) firstPage(prepare func(*lab, *server) (show func() string)) co
 	return func(l *lab) func() float64 {
 		s := h.start(l)
 		c, show := s.dial(), prepare(l, s)
-		// A new store keeps its rows in memory for some seconds, and a small one would be timed before they reach the disk.
-		share(l, s, func() bool { time.Sleep(12 * l.length); return true })
 		// The totals of many inboxes are renewed in the background.
 		l.await(func() error {
 			if n := must(c.Status(l.ctx, &pb.StatusRequest{PageSize: 1})).GetTotals().GetInboxes(); n != uint64(l.scaled(h.inboxes)) {
