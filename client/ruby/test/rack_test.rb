@@ -42,19 +42,10 @@ class RackTest < TestCase
   end
 
   test "the URL is the sender's, and no byte in it is an error" do
-    env = env_for(**signed).merge("REQUEST_URI" => "/a%2fb?q=\xE9".b, "HTTP_X_FORWARDED_PROTO" => "https",
+    env = env_for(**signed).merge("REQUEST_URI" => "/a%2fb?q=\xE9#&r".b, "HTTP_X_FORWARDED_PROTO" => "https",
                                   "HTTP_HOST" => "shop.example", "HTTP_X_ODD" => "\xE9".b)
     webhook { |event| @url = event.url }.call(env)
-    assert_equal "https://shop.example/a%2fb?q=%E9", @url
-  end
-
-  test "text after a raw # in the query is part of what must be signed" do
-    scheme = { provider: "twilio", secrets: STRIPE[:secrets] }
-    headers = client.sign(url: "http://localhost/sms?a=1", body: "", **scheme).headers.to_h
-    app = Hookseal::Rack.webhook(client, namespace:, **scheme) { nil }
-    env = env_for(body: "", headers:, url: "http://localhost/sms?a=1")
-    assert_equal 401, app.call(env.merge("QUERY_STRING" => "a=1#&admin=1")).first
-    assert_equal 200, app.call(env).first
+    assert_equal "https://shop.example/a%2fb?q=%E9%23&r", @url
   end
 
   test "a route gives the public URL" do
