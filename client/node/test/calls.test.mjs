@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { ClaimStatus, EventState, MisconfiguredError, VerificationError } from "hookseal";
+import { BatchRequest } from "hookseal/v1/batch";
 
 import { newClient, newNamespace, signed, startServer, stripe } from "./support.mjs";
 
@@ -51,6 +52,16 @@ test("no call that takes a delivery returns for an invalid one", async () => {
   const forged = { ...(await signed(client, "evt_1")), body: '{"id":"evt_2"}' };
   for (const call of ["verify", "receive", "enqueue"]) await assert.rejects(client[call](forged), VerificationError);
   await assert.rejects(client.handle(forged, assert.fail), { reason: "SIGNATURE_MISMATCH" });
+});
+
+test("calls from separate callbacks in one turn of the event loop share a message", async (t) => {
+  const namespace = newNamespace();
+  const claim = (eventId) => client.claimEvent({ namespace, eventId });
+  await claim("first");
+  const encode = t.mock.method(BatchRequest, "encode");
+  await Promise.all(["a", "b", "c"].map((id) => new Promise((resolve) => setImmediate(() => resolve(claim(id))))));
+  const sizes = encode.mock.calls.map(({ arguments: [{ calls }] }) => calls.length);
+  assert.deepEqual(sizes, [3]);
 });
 
 test("more calls than one message holds each get their own answer", async () => {
