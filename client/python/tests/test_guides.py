@@ -34,6 +34,8 @@ class Terminal:
             "PATH": f"{programs}:{Path(sys.executable).parent}:{os.environ['PATH']}",
             "HOOKSEAL_LISTEN": f"127.0.0.1:{port}",
             "HOOKSEAL_ADDRESS": f"127.0.0.1:{port}",
+            # Unbuffered, print writes each argument by itself, and the lines of two threads mix.
+            "PYTHONUNBUFFERED": "",
             # These two stand in for installing the package.
             "PYTHONPATH": str(PACKAGE / "src"),
             "PYTEST_PLUGINS": "pytest_hookseal",
