@@ -2,6 +2,7 @@ package event
 
 import (
 	"context"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -17,9 +18,21 @@ func ForEach(ctx context.Context, n int, read func(ctx context.Context, i int) e
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readsAtOnce)
-	for i := range n {
-		group.Go(func() error { return read(ctx, i) })
+	// Each goroutine starts one more, which runs only once a processor is free. Reads that
+	// never wait are thus done by a few goroutines, and spare the others from growing a stack.
+	var taken atomic.Int64
+	var work func() error
+	work = func() (err error) {
+		i := int(taken.Add(1)) - 1
+		if i+1 < n {
+			group.TryGo(work)
+		}
+		for ; i < n && err == nil; i = int(taken.Add(1)) - 1 {
+			err = read(ctx, i)
+		}
+		return err
 	}
+	group.Go(work)
 	return group.Wait()
 }
 
