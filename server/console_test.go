@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -66,4 +67,26 @@ func TestAStrangersSignInFormIsSmall(t *testing.T) {
 	page, err := io.ReadAll(resp.Body)
 	require.NoError(t, err)
 	require.Contains(t, string(page), "larger than 4.0 KiB")
+}
+
+func TestWithManyEndpointsTheEventsPageSearchesOnlyWhenAsked(t *testing.T) {
+	f := newFixture(t)
+	page := func(path string) string {
+		resp, err := http.Get(f.HTTPURL + path)
+		require.NoError(t, err)
+		defer resp.Body.Close()
+		html, err := io.ReadAll(resp.Body)
+		require.NoError(t, err)
+		return string(html)
+	}
+	f.put("shops/first", shopDefinition("whsec_many"))
+	require.Equal(t, http.StatusOK, f.deliver(f.stripeDelivery("shops/first", "whsec_many", "evt_shown")).status)
+	require.Contains(t, page("/events"), "evt_shown")
+
+	for i := range 200 {
+		f.put(fmt.Sprint("shops/", i), shopDefinition("whsec_many"))
+	}
+	require.Contains(t, page("/events"), "Choose an endpoint")
+	require.NotContains(t, page("/events"), "evt_shown")
+	require.Contains(t, page("/events?endpoint="), "evt_shown")
 }

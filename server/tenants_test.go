@@ -275,6 +275,30 @@ func TestServersOnOneStoreFollowEachOthersChanges(t *testing.T) {
 	answers("whsec_second", http.StatusNotFound)
 }
 
+func TestEndpointsOfTheFileAndOfRunTimeAreListedInOneOrder(t *testing.T) {
+	f := newFixture(t)
+	f.reconfigure("endpoints: {b: {provider: stripe, secrets: [{file: secret}]}, d: {provider: stripe, secrets: [{file: secret}]}}")
+	for _, name := range []string{"e", "c/2", "a", "c/1", "c/3"} {
+		f.put(name, shopDefinition("whsec_listed"))
+	}
+	_, err := f.DeleteEndpoint(t.Context(), &pb.DeleteEndpointRequest{Endpoint: "c/2"})
+	require.NoError(t, err)
+	pages := func(prefix string) (pages []string) {
+		for req := (&pb.ListEndpointsRequest{Prefix: prefix, PageSize: 2}); pages == nil || req.PageToken != ""; {
+			page, err := f.ListEndpoints(t.Context(), req)
+			require.NoError(t, err)
+			var names []string
+			for _, e := range page.GetEndpoints() {
+				names = append(names, e.GetName())
+			}
+			pages, req.PageToken = append(pages, fmt.Sprint(names)), page.GetNextPageToken()
+		}
+		return pages
+	}
+	require.Equal(t, []string{"[a b]", "[c/1 c/3]", "[d e]"}, pages(""))
+	require.Equal(t, []string{"[c/1 c/3]"}, pages("c/*"))
+}
+
 // With more than a page of endpoints, the server answers before it has read them all.
 func TestManyEndpointsServeRightAfterARestart(t *testing.T) {
 	f := newFixture(t)

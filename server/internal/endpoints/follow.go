@@ -126,6 +126,7 @@ func (r *Registry) refresh(ctx context.Context) error {
 
 // apply takes a record that has been read from the store.
 func (r *Registry) apply(name string, value []byte) {
+	name = strings.Clone(name) // The name must not keep its whole request alive.
 	old, e := r.entry(name), &entry{record: decode(value)}
 	switch {
 	case old == nil && e.kind == unused, old != nil && bytes.Equal(old.encode(), value):
@@ -133,15 +134,16 @@ func (r *Registry) apply(name string, value []byte) {
 	case e.kind == unused:
 		r.entries.Delete(name)
 	default:
-		r.entries.Store(strings.Clone(name), e)
+		r.entries.Store(name, e)
 	}
+	r.list(name, e.isEndpoint())
 	if len(e.removals) > 0 {
-		r.removing.Store(strings.Clone(name), nil)
+		r.removing.Store(name, nil)
 	} else {
 		r.removing.Delete(name)
 	}
 	if !strings.Contains(name, "/") {
-		r.opts.FirstSegment(strings.Clone(name), e.kind != unused)
+		r.opts.FirstSegment(name, e.kind != unused)
 	}
 	if old != nil && old.version != e.version {
 		for _, subscription := range e.subscriptions {

@@ -13,6 +13,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/hookseal/hookseal/server/internal/config"
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/keyring"
@@ -42,6 +44,9 @@ type Registry struct {
 
 	table   *mirror.Table
 	entries sync.Map // an *entry for each name that has a record
+	// names has the names of the entries that are endpoints, in order.
+	names   btree.Set[string]
+	namesMu sync.Mutex
 	// loaded is closed once every record has been read.
 	loaded chan struct{}
 	// removing has the name of each record with removals.
@@ -196,20 +201,39 @@ func (r *Registry) IsWithheld(namespace string) bool {
 	return r.IsBeingPurged(namespace) || r.IsSubscription(namespace) && r.Subscription(namespace) == nil
 }
 
-// Names returns in order the names of the endpoints for which keep is true.
-func (r *Registry) Names(keep func(name string) bool) (names []string) {
-	for name := range r.opts.Config().Endpoints {
+// Names returns in order the first n names of endpoints that have a prefix, come after a name, and are accepted by keep.
+func (r *Registry) Names(prefix, after string, n int, keep func(name string) bool) (names []string) {
+	r.namesMu.Lock()
+	stored := r.names.Copy()
+	r.namesMu.Unlock()
+	stored.Ascend(max(prefix, after+"\x00"), func(name string) bool {
+		if !strings.HasPrefix(name, prefix) {
+			return false
+		}
 		if keep(name) {
 			names = append(names, name)
 		}
-	}
-	for name, e := range r.allEntries {
-		if e.isEndpoint() && keep(name) {
+		return len(names) < n
+	})
+	for name := range r.opts.Config().Endpoints {
+		if name > after && strings.HasPrefix(name, prefix) && keep(name) {
 			names = append(names, name)
 		}
 	}
 	slices.Sort(names)
-	return slices.Compact(names)
+	names = slices.Compact(names)
+	return names[:min(n, len(names))]
+}
+
+// list adds a name to those that Names knows, or removes it.
+func (r *Registry) list(name string, isEndpoint bool) {
+	r.namesMu.Lock()
+	defer r.namesMu.Unlock()
+	if isEndpoint {
+		r.names.Insert(name)
+	} else {
+		r.names.Delete(name)
+	}
 }
 
 func (r *Registry) entry(name string) *entry {

@@ -31,19 +31,19 @@ func (s *Service) ListEndpoints(ctx context.Context, call Call, req *pb.ListEndp
 	if err := call.Memory.ReserveReply(ctx, limit.Reply); err != nil {
 		return nil, err
 	}
-	prefix := strings.TrimSuffix(req.GetPrefix(), "*")
-	names := s.endpoints.Names(func(name string) bool {
-		return name > req.GetPageToken() && strings.HasPrefix(name, prefix) && call.Caller.MayUse(name)
-	})
+	most := pageSize(req.GetPageSize())
+	names := s.endpoints.Names(strings.TrimSuffix(req.GetPrefix(), "*"), req.GetPageToken(), most+1, call.Caller.MayUse)
 	resp, size := &pb.ListEndpointsResponse{}, 0
+	if len(names) > most {
+		names, resp.NextPageToken = names[:most], names[most-1]
+	}
 	for i, name := range names {
 		stored := s.endpoints.Describe(name)
 		if stored == nil {
 			continue // It has just been deleted.
 		}
 		described := s.describeEndpoint(stored)
-		size += described.SizeVT()
-		if n := len(resp.Endpoints); n == pageSize(req.GetPageSize()) || n > 0 && size > limit.Reply {
+		if size += described.SizeVT(); len(resp.Endpoints) > 0 && size > limit.Reply {
 			resp.NextPageToken = names[i-1]
 			break
 		}

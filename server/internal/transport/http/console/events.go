@@ -24,6 +24,8 @@ type eventList struct {
 	Endpoints []string
 	// Filtered is set if any filter is in use.
 	Filtered bool
+	// NotSearched is set if the page waits to be asked, because there are many endpoints.
+	NotSearched bool
 }
 
 func showEvents(r *request) (*page, error) {
@@ -31,6 +33,10 @@ func showEvents(r *request) (*page, error) {
 	p := &page{template: "events", Title: "Events", Section: "events", Data: list}
 	for _, name := range []string{"endpoint", "subscription", "type", "state", "id", "text", "within", "since", "until"} {
 		list.Filtered = list.Filtered || r.field(name) != ""
+	}
+	// A search of all endpoints reads the index of each, so merely opening the page must not start a long one.
+	if list.NotSearched = len(list.Endpoints) == suggestedEndpoints && r.URL.RawQuery == ""; list.NotSearched {
+		return p, nil
 	}
 	filter, err := r.historyFilter(r.Now())
 	if err != nil {

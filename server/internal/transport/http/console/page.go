@@ -12,14 +12,16 @@ import (
 	"net/url"
 	"path"
 	"strings"
+	"sync"
 	"time"
 )
 
 //go:embed templates static
 var files embed.FS
 
-// templates holds each page's template, joined with the layout and the shared parts.
-var templates = func() map[string]*template.Template {
+// templates returns each page's template, joined with the layout and the shared parts.
+// They are parsed at first use, because every command of the binary would otherwise start more slowly.
+var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("layout.html").Funcs(functions).ParseFS(files, "templates/layout.html", "templates/parts.html"))
 	pages, _ := fs.Glob(files, "templates/pages/*.html") // The pattern is well formed.
 	byName := map[string]*template.Template{}
@@ -27,7 +29,7 @@ var templates = func() map[string]*template.Template {
 		byName[strings.TrimSuffix(path.Base(file), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, file))
 	}
 	return byName
-}()
+})
 
 // page is what a template is given. Its methods tell the template about the request.
 type page struct {
@@ -48,7 +50,7 @@ type page struct {
 func (r *request) render(p *page) {
 	p.r = r
 	var html bytes.Buffer
-	if err := templates[p.template].Execute(&html, p); err != nil {
+	if err := templates()[p.template].Execute(&html, p); err != nil {
 		r.Log.Error("the console could not render a page", "page", p.template, "error", err)
 		http.Error(r.w, "Something went wrong inside Hookseal: see the server's log.", http.StatusInternalServerError)
 		return
