@@ -37,6 +37,8 @@ type hookseal struct {
 	inboxes int
 	// endpoints is how many more its config has, and tenants is how many are made at run time.
 	endpoints, tenants int
+	// tenantEvents gives each of those tenants one event.
+	tenantEvents bool
 	// http opens its HTTP ports.
 	onRedis, onPostgres, tls, http bool
 }

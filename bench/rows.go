@@ -20,6 +20,7 @@ var groups = []struct {
 	{"history", historyRows, false},
 	{"tenants", tenantRows, false},
 	{"status", statusRows, false},
+	{"console", consoleRows(), true},
 	{"postgres", postgresRows, false},
 	{"scale", scaleRows, false},
 	{"wide", slices.Concat(wideRows, familyRows(), commandRows()), true},

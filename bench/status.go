@@ -2,8 +2,6 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"net/http"
 	"strings"
 	"time"
 
@@ -64,10 +62,5 @@ func statusByCommand(l *lab, s *server) func() string {
 }
 
 func statusByConsole(_ *lab, s *server) func() string {
-	return func() string {
-		reply, err := http.Get("http://" + s.jsonAPI + "/")
-		check(err)
-		defer reply.Body.Close()
-		return string(must(io.ReadAll(reply.Body)))
-	}
+	return func() string { return s.page("/") }
 }

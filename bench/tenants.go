@@ -51,6 +51,13 @@ func (h hookseal) putTenants(l *lab, c *client.Client) {
 	putEndpoints(l, c, l.scaled(h.tenants), func(i int) (string, object) {
 		return shop(i), object{"provider": "stripe", "secrets": secretByValue, "ingress": true}
 	})
+	if h.tenantEvents {
+		each(l.scaled(h.tenants), fillers, func(i int) {
+			webhook := payments().webhook()
+			webhook.Endpoint = shop(i)
+			expect("the number of receipts", len(must(c.Enqueue(l.ctx, &pb.EnqueueRequest{Webhook: webhook})).GetReceipts()), 1)
+		})
+	}
 }
 
 // postToTenants is a receiver that chooses a tenant at random for each delivery.
