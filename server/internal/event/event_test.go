@@ -260,3 +260,19 @@ func TestADamagedRecordIsADeadLetterAndANewerOneIsRefused(t *testing.T) {
 	require.False(t, l.enqueue(c, DefaultRetry), "a new copy replaces the damaged record")
 	require.Empty(t, l.Failures)
 }
+
+func TestAnIDThatIsEnqueuedAfterATimeDoesNotPredateIt(t *testing.T) {
+	l := newLife(t)
+	l.claim(a, lease)
+	l.release(Release{Token: a})
+	l.wait(time.Minute)
+	created := l.now
+	require.True(t, l.Predates(created))
+
+	l.wait(time.Minute)
+	l.enqueue(b, DefaultRetry)
+	require.False(t, l.Predates(created))
+	erased, _, err := Erase(l.encode(), true, l.now)
+	require.NoError(t, err)
+	require.False(t, Parse(erased.Record).Predates(created))
+}

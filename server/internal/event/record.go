@@ -134,7 +134,7 @@ func (r *Record) Expires() time.Time {
 
 // Predates reports whether the event was last claimed before a time, and has not been enqueued or fanned out since.
 func (r *Record) Predates(t time.Time) bool {
-	return r.Inbox == nil && r.ClaimedAt.Before(t) && (r.fanOut == nil || r.Due.Before(t))
+	return r.Inbox == nil && r.ClaimedAt.Before(t) && (!r.WasEnqueued() || r.Due.Before(t))
 }
 
 // WasEnqueued reports whether the event has ever been put in an inbox or fanned out.

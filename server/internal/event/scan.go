@@ -18,8 +18,8 @@ func ForEach(ctx context.Context, n int, read func(ctx context.Context, i int) e
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(readsAtOnce)
-	// Each goroutine starts one more, which runs only once a processor is free. Reads that
-	// never wait are thus done by a few goroutines, and spare the others from growing a stack.
+	// Each goroutine starts one more, which runs only once a processor is free. So reads that wait each get a
+	// goroutine, while a few goroutines do all the reads of a data directory, where starting one costs as much as a read.
 	var taken atomic.Int64
 	var work func() error
 	work = func() (err error) {

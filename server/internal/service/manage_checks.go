@@ -12,6 +12,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/inboxes"
+	"github.com/hookseal/hookseal/server/internal/limit"
 )
 
 // checkChange checks what a valid definition alone cannot tell. The old endpoint is nil for a new one.
@@ -37,7 +38,8 @@ func (s *Service) checkChange(ctx context.Context, call Call, old *endpoints.Sto
 		}
 	}
 	if old == nil {
-		under, err := s.inboxes.Page(ctx, inboxes.Query{Caller: auth.Unrestricted, Prefix: next.Name + "/", Limit: 1})
+		// One inbox would not do, because the counts that list it may be older than another server's draining of it.
+		under, err := s.inboxes.Page(ctx, inboxes.Query{Caller: auth.Unrestricted, Prefix: next.Name + "/", Limit: limit.Page})
 		if err != nil {
 			return err
 		}
