@@ -140,6 +140,7 @@ export class BatchStream {
     }
     // Many of these callers call again at once. If their calls waited for the event loop's next turn, as others do,
     // Node would first read and handle the next reply, and the server would have nothing to do meanwhile.
+    // grpc-js emits a message from a promise's callback, so the callers have resumed by the time that this tick runs.
     nextTick(this.#flush);
   }
 

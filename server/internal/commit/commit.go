@@ -21,7 +21,7 @@ type Commit interface {
 // the only one. A transport can wait for that step once, where each call would need a goroutine.
 type Stepped interface {
 	Commit
-	// SharedStep returns the commit of the first step.
+	// SharedStep returns the commit of the first step, or Done if the call shares none.
 	SharedStep() Commit
 	// IsFinished reports whether Wait would return at once.
 	IsFinished() bool

@@ -136,7 +136,7 @@ func (r *Registry) apply(name string, value []byte) {
 	default:
 		r.entries.Store(name, e)
 	}
-	r.list(name, e.isEndpoint())
+	r.updateNames(name, e.isEndpoint())
 	if len(e.removals) > 0 {
 		r.removing.Store(name, nil)
 	} else {

@@ -225,8 +225,8 @@ func (r *Registry) Names(prefix, after string, n int, keep func(name string) boo
 	return names[:min(n, len(names))]
 }
 
-// list adds a name to those that Names knows, or removes it.
-func (r *Registry) list(name string, isEndpoint bool) {
+// updateNames adds a name to those that Names knows, or removes it.
+func (r *Registry) updateNames(name string, isEndpoint bool) {
 	r.namesMu.Lock()
 	defer r.namesMu.Unlock()
 	if isEndpoint {

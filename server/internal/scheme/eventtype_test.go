@@ -30,6 +30,7 @@ func TestEventTypeOption(t *testing.T) {
 		{"json:action", "issues", `{"action":{"a":1}}`, ""},
 		{"json:action", "issues", `{"a":1,"action":"last"}` + "\n", "last"},
 		{"json:action", "issues", `{"a":1,"action":"a,b"}`, "a,b"},
+		{"json:action", "issues", `{"action":"first","action":"last"}`, "last"},
 		{"json:action", "issues", `{"a":1,"action":7}`, "7"},
 		{"json:action", "issues", `{"action":"own","a":{"b":1,"action":"nested"}}`, "own"},
 		{"json:action", "issues", `{"action":"own","a":",\"action\":\"quoted\"}"}`, "own"},

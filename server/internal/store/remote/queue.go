@@ -53,6 +53,8 @@ func finish[Q any](jobs []*job[Q], err error) {
 type wave struct {
 	unfinished atomic.Int32
 	done       chan struct{}
+	// closed is closed with the store, which leaves its jobs unfinished.
+	closed <-chan struct{}
 }
 
 // Wait implements commit.Commit. Each job has its own error.
@@ -62,6 +64,8 @@ func (w *wave) Wait(ctx context.Context) error {
 		return nil
 	case <-ctx.Done():
 		return ctx.Err()
+	case <-w.closed:
+		return errClosed
 	}
 }
 
@@ -101,7 +105,7 @@ func (q *queue[Q]) add(j *job[Q], isLarge bool) {
 		q.large = append(q.large, j)
 	} else {
 		if q.wave == nil {
-			q.wave = &wave{done: make(chan struct{})}
+			q.wave = &wave{done: make(chan struct{}), closed: j.shard.store.closed}
 		}
 		q.wave.unfinished.Add(1)
 		j.wave, q.small = q.wave, append(q.small, j)
