@@ -16,6 +16,8 @@ VALKEY      := valkey-server=9.1.0
 CONSOLE   := server/internal/transport/http/console/browsertest
 CLIENTS   := python node ruby
 GENERATED := gen/hookseal client/node/src/gen client/python/src/hookseal/v1/*_pb2* client/ruby/lib/hookseal/v1
+# The tests mostly wait for real servers and clocks, so more packages than processors can run at once.
+PACKAGES_AT_ONCE := $(shell expr 2 + $$(getconf _NPROCESSORS_ONLN))
 # The race detector needs a C compiler, which CI must have.
 RACE := $(if $(CI)$(filter 1,$(shell go env CGO_ENABLED)),-race)
 
@@ -50,7 +52,7 @@ test-go: build
 	@$(call optional,.ci/need "the PHP example's test" php php-cli)
 	@$(call optional,.ci/need "the completion tests" zsh zsh)
 	@$(call optional,.ci/need "the completion tests" fish fish)
-	go test $(RACE) -timeout 30m ./...
+	go test $(RACE) -p $(PACKAGES_AT_ONCE) -timeout 30m ./...
 	cd bench && go test $(RACE) ./...
 
 test-console: build
