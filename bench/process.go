@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strconv"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -24,10 +25,18 @@ type process struct {
 	ended      chan struct{}
 }
 
+// handedOut holds the addresses that freeAddress has returned. The system may offer one again before its server has bound it.
+var handedOut sync.Map
+
 func freeAddress() string {
-	listener := must(net.Listen("tcp", "127.0.0.1:0"))
-	defer listener.Close()
-	return listener.Addr().String()
+	for {
+		listener := must(net.Listen("tcp", "127.0.0.1:0"))
+		check(listener.Close())
+		address := listener.Addr().String()
+		if _, again := handedOut.LoadOrStore(address, true); !again {
+			return address
+		}
+	}
 }
 
 func (l *lab) serve(address string, args ...string) *process {

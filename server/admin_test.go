@@ -190,7 +190,7 @@ func TestReadinessFollowsTheStore(t *testing.T) {
 
 func TestFailedStartFreesWhatItTook(t *testing.T) {
 	taken := newFixture(t)
-	opts := server.Options{Listen: "127.0.0.1:" + redistest.FreePort(t), AdminListen: taken.AdminAddr, Data: t.TempDir()}
+	opts := server.Options{Listen: freeAddress(t), AdminListen: taken.AdminAddr, Data: t.TempDir()}
 	_, err := server.Start(opts)
 	require.ErrorContains(t, err, "--admin-listen")
 

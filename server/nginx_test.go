@@ -2,7 +2,6 @@ package server_test
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,12 +27,7 @@ http {
 	%s
 }`
 
-func freeAddress(t *testing.T) string {
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	require.NoError(t, free.Close())
-	return free.Addr().String()
-}
+func freeAddress(t *testing.T) string { return "127.0.0.1:" + testenv.FreePort(t) }
 
 // startNginx runs nginx with the given settings, and returns its folder. That holds its log, and its authority's certificate as "ca".
 func startNginx(t *testing.T, settings string) string {

@@ -1,4 +1,4 @@
-// Package testenv finds the programs that tests run, and keeps them from outliving the tests.
+// Package testenv finds the programs that tests run, gives them ports, and keeps them from outliving the tests.
 package testenv
 
 import (

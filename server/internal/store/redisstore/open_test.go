@@ -19,6 +19,7 @@ import (
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/store/redisstore/redistest"
+	"github.com/hookseal/hookseal/server/internal/testenv"
 )
 
 // secret is every test's password.
@@ -45,7 +46,7 @@ func TestUnsafeServersAreRefused(t *testing.T) {
 		{"appendfsync everysec", "set appendfsync always", always, everysec},
 		{"no-appendfsync-on-rewrite yes", "set no-appendfsync-on-rewrite no", always, everysec},
 		{`rename-command CONFIG ""`, "allow this user CONFIG GET", always, everysec},
-		{"cluster-enabled yes\ncluster-port " + redistest.FreePort(t), "redis+cluster://", none, ""},
+		{"cluster-enabled yes\ncluster-port " + testenv.FreePort(t), "redis+cluster://", none, ""},
 	} {
 		t.Run(strings.Fields(c.setting)[0], func(t *testing.T) {
 			url := redistest.Start(t, redistest.Redis, c.setting).URL()
@@ -159,7 +160,7 @@ func TestTLS(t *testing.T) {
 	t.Parallel()
 	cert, key := certificate(t)
 	stranger, _ := certificate(t)
-	port := redistest.FreePort(t)
+	port := testenv.FreePort(t)
 	redistest.Start(t, redistest.Redis, "tls-port "+port, "tls-cert-file "+cert, "tls-key-file "+key, "tls-ca-cert-file "+cert)
 	url := "rediss://127.0.0.1:" + port + "?timeout=30s"
 	identity := "&tls_cert=" + cert + "&tls_key=" + key

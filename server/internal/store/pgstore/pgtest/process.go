@@ -1,7 +1,6 @@
 package pgtest
 
 import (
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/hookseal/hookseal/server/internal/testenv"
 )
 
 // process is a server program with a folder and a port of its own.
@@ -25,15 +26,11 @@ type process struct {
 
 func newProcess(t testing.TB) *process {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	port := testenv.FreePort(t)
+	dir, err := os.MkdirTemp("", "pgtest") //nolint:usetesting // The server may run as another user, who could not enter t.TempDir.
 	require.NoError(t, err)
-	defer listener.Close()
-	p := &process{Addr: listener.Addr().String()}
-	_, p.port, _ = net.SplitHostPort(p.Addr)
-	p.dir, err = os.MkdirTemp("", "pgtest") //nolint:usetesting // The server may run as another user, who could not enter t.TempDir.
-	require.NoError(t, err)
-	handOver(t, p.dir)
-	return p
+	handOver(t, dir)
+	return &process{Addr: "127.0.0.1:" + port, port: port, dir: dir}
 }
 
 func (p *process) write(t testing.TB, name string, lines ...string) {

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/hookseal/hookseal/server/internal/testenv"
 )
 
 // Group is servers that fail over. Each master has one replica.
@@ -47,7 +49,7 @@ func StartCluster(t testing.TB, program Program) *Group {
 	const shards, slots = 3, 16384
 	var nodes []*Server
 	for i := range 2 * shards {
-		bus := FreePort(t)
+		bus := testenv.FreePort(t)
 		node := Start(t, program, "cluster-enabled yes", "cluster-port "+bus, "cluster-node-timeout "+failoverAfter,
 			"cluster-replica-validity-factor 0", "cluster-allow-replica-migration no")
 		node.Do("CLUSTER", "SET-CONFIG-EPOCH", strconv.Itoa(i+1))

@@ -4,12 +4,10 @@ package redistest
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
-	"net"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -56,7 +54,7 @@ func Start(t testing.TB, program Program, settings ...string) *Server {
 func start(t testing.TB, program Program, settings []string, flags ...string) *Server {
 	t.Helper()
 	testenv.Need(t, string(program), install[program])
-	s := &Server{t: t, program: string(program), dir: t.TempDir(), Port: FreePort(t)}
+	s := &Server{t: t, program: string(program), dir: t.TempDir(), Port: testenv.FreePort(t)}
 	s.Addr = "127.0.0.1:" + s.Port
 	config := append([]string{"bind 127.0.0.1", "port " + s.Port, "logfile log"}, settings...)
 	file := filepath.Join(s.dir, "config")
@@ -69,21 +67,6 @@ func start(t testing.TB, program Program, settings []string, flags ...string) *S
 	return s
 }
 
-// FreePort returns a port below those that the system hands out, so that no
-// client takes it while its server is down.
-func FreePort(t testing.TB) string {
-	t.Helper()
-	for range 100 {
-		port := strconv.Itoa(10_000 + rand.IntN(20_000))
-		if l, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			l.Close()
-			return port
-		}
-	}
-	t.Fatal("no free port")
-	return ""
-}
-
 // URL names the server for redisstore.Open, with time enough for a loaded
 // machine. More options may follow "&".
 func (s *Server) URL() string { return "redis://" + s.Addr + "?timeout=30s" }
@@ -91,7 +74,7 @@ func (s *Server) URL() string { return "redis://" + s.Addr + "?timeout=30s" }
 // Dir is the folder with the server's config file and data.
 func (s *Server) Dir() string { return s.dir }
 
-// Kill ends the process as a crash would.
+// Kill ends the process as a crash would, and waits until its child processes have ended too.
 func (s *Server) Kill() {
 	_ = s.process.Process.Kill() // it may be dead already
 	<-s.exited
@@ -110,6 +93,9 @@ func (s *Server) Restart() {
 	s.t.Helper()
 	process, exited := exec.Command(s.program, s.process.Args[1:]...), make(chan struct{})
 	process.Dir, process.SysProcAttr = s.dir, testenv.DieWithParent()
+	// Redis forks to rewrite its log, and that child goes on writing in the folder after a kill.
+	// Given a writer, Wait returns only when every process that inherited the pipe to it has ended.
+	process.Stdout, process.WaitDelay = io.Discard, time.Minute
 	if err := process.Start(); err != nil {
 		s.t.Fatal(err)
 	}
