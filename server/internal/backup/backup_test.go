@@ -109,7 +109,7 @@ func TestRestoreIntoEachStore(t *testing.T) {
 			require.NoError(t, file.Restore(t.Context(), target, unwatched))
 			require.NoError(t, CheckFinished(t.Context(), target))
 			requireHolds(t, target, want)
-			counts, err := target.Counts(t.Context())
+			counts, err := target.Counts(t.Context(), "")
 			require.NoError(t, err)
 			require.Equal(t, map[string]event.Counts{
 				"in":          {Rows: [event.Lanes]int64{0, 1, 1, 1, 1, 0}, Bytes: 5<<20 + 2},
@@ -218,7 +218,7 @@ func TestFormat1Restores(t *testing.T) {
 	require.NoError(t, file.Restore(t.Context(), target, unwatched))
 
 	require.EqualValues(t, 18, checked(t, take(t, target)).Events())
-	counts, err := target.Counts(t.Context())
+	counts, err := target.Counts(t.Context(), "")
 	require.NoError(t, err)
 	require.Len(t, counts, 2)
 	for _, inbox := range counts {

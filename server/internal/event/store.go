@@ -34,8 +34,8 @@ type Store interface {
 	// Count is cheap enough to call for each enqueue, and so may lag behind
 	// other servers' writes and this server's unfinished commits.
 	Count(ctx context.Context, namespace string) commit.Pending[Counts]
-	// Counts covers every namespace that has a row in a lane.
-	Counts(ctx context.Context) (map[string]Counts, error)
+	// Counts covers every namespace that starts with a prefix and has a row in a lane.
+	Counts(ctx context.Context, prefix string) (map[string]Counts, error)
 	// Watch has changed called whenever any server's write has put a row in the
 	// queued or leased lane of a namespace, once Scan shows that row. The empty
 	// namespace means that such changes may have been missed. The function must
@@ -77,9 +77,12 @@ func Family(namespace string) string {
 	return name
 }
 
+// InternalPrefix starts the name of every internal namespace.
+const InternalPrefix = "\x00"
+
 // IsInternal reports whether a namespace holds the server's own rows and not
 // events. No caller can name one, because it starts with a control character.
-func IsInternal(namespace string) bool { return strings.HasPrefix(namespace, "\x00") }
+func IsInternal(namespace string) bool { return strings.HasPrefix(namespace, InternalPrefix) }
 
 // PinsPrefix is followed by a namespace in the name of the internal one that holds its pinned IDs. See Record.Pin.
 const PinsPrefix = "\x00pins/"

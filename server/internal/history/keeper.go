@@ -93,7 +93,7 @@ func (k *Keeper) Run(ctx context.Context) {
 	k.rejections.Timeline, k.unkept.Timeline = rejections.Kept(k.Store), rejections.Unkept(k.Store)
 	for rest := trimEvery; wake.Sleep(ctx, rest); {
 		began := time.Now()
-		counts, err := k.Store.Counts(ctx)
+		counts, err := k.Store.Counts(ctx, event.InternalPrefix)
 		rest = min(max(trimEvery, trimRest*time.Since(began)), measureEvery)
 		// The server's readiness check reports a store that fails.
 		if err == nil {

@@ -71,7 +71,7 @@ func (x *Index) renew(ctx context.Context) error {
 	}
 	x.mu.Unlock()
 
-	counts, err := x.store.Counts(ctx)
+	counts, err := x.store.Counts(ctx, "")
 	if err != nil {
 		return err
 	}

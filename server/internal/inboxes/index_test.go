@@ -30,8 +30,8 @@ func (s *meteredStore) Count(ctx context.Context, namespace string) commit.Pendi
 	return s.Store.Count(ctx, namespace)
 }
 
-func (s *meteredStore) Counts(ctx context.Context) (map[string]event.Counts, error) {
-	counts, err := s.Store.Counts(ctx)
+func (s *meteredStore) Counts(ctx context.Context, prefix string) (map[string]event.Counts, error) {
+	counts, err := s.Store.Counts(ctx, prefix)
 	s.counted += len(counts)
 	return counts, err
 }

@@ -49,7 +49,7 @@ func (x *Index) Page(ctx context.Context, q Query) (page Page, err error) {
 	}
 	s, changed := x.current()
 	if s == nil || q.Limit == 0 {
-		counts, err := x.store.Counts(ctx)
+		counts, err := x.store.Counts(ctx, q.Prefix)
 		if err != nil {
 			return page, err
 		}

@@ -31,7 +31,7 @@ func (s *Sequencer) keepSweeping(ctx context.Context) {
 
 // sweep looks at every key that has a waiting event.
 func (s *Sequencer) sweep(ctx context.Context) error {
-	counts, err := s.store.Counts(ctx)
+	counts, err := s.store.Counts(ctx, "")
 	if err != nil {
 		return err
 	}

@@ -45,7 +45,7 @@ func (c *censuses) latest(store event.Store) commit.Pending[*census] {
 		if latest := c.last.Load(); latest != last {
 			return latest, nil
 		}
-		inboxes, err := store.Counts(ctx)
+		inboxes, err := store.Counts(ctx, "")
 		if err != nil {
 			return nil, err
 		}

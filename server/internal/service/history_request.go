@@ -86,7 +86,7 @@ func (s *Service) endpointsIn(ctx context.Context, call Call, t timeline.Timelin
 	if unknown == nil {
 		return []string{endpoint}, nil
 	}
-	counts, err := s.opts.Store.Counts(ctx)
+	counts, err := s.opts.Store.Counts(ctx, t.Prefix+endpoint)
 	switch sizes := t.Sizes(counts); {
 	case err != nil:
 		return nil, err

@@ -3,8 +3,8 @@ package service
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
 	"github.com/hookseal/hookseal/server/internal/auth"
 	"github.com/hookseal/hookseal/server/internal/config"
@@ -96,16 +96,12 @@ func checkConditions(caller *auth.Caller, old *endpoints.Stored, next *config.En
 }
 
 func (s *Service) checkEndpointEmpty(ctx context.Context, call Call, e *endpoints.Stored) error {
-	counts, err := s.opts.Store.Counts(ctx) // Anything cheaper may be out of date, and a miss here would lose events.
+	prefix := e.Name + "/"
+	counts, err := s.opts.Store.Counts(ctx, prefix) // Anything cheaper may be out of date, and a miss here would lose events.
 	if err != nil {
 		return err
 	}
-	namespaces, prefix := []string{e.Name}, e.Name+"/"
-	for namespace := range counts {
-		if strings.HasPrefix(namespace, prefix) {
-			namespaces = append(namespaces, namespace)
-		}
-	}
+	namespaces := slices.AppendSeq([]string{e.Name}, maps.Keys(counts))
 	for _, name := range e.Subscriptions() {
 		namespaces = append(namespaces, prefix+name)
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -118,13 +117,13 @@ func (s *Service) recount(ctx context.Context, p *prefixPull, prefix string) err
 	if time.Duration(now-last) < recountEvery || !p.counted.CompareAndSwap(last, now) {
 		return nil
 	}
-	counts, err := s.opts.Store.Counts(ctx)
+	counts, err := s.opts.Store.Counts(ctx, prefix)
 	if err != nil {
 		p.counted.Store(0)
 		return err
 	}
 	for namespace, c := range counts {
-		if strings.HasPrefix(namespace, prefix) && mayBecomeDue(c) {
+		if mayBecomeDue(c) {
 			p.Add(namespace)
 		}
 	}

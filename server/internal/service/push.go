@@ -23,7 +23,7 @@ func (ownMemory) ReserveReply(context.Context, int) error { return nil }
 
 // NonEmpty implements push.Inbox.
 func (s pushInbox) NonEmpty(ctx context.Context) (namespaces []string, _ error) {
-	counts, err := s.opts.Store.Counts(ctx)
+	counts, err := s.opts.Store.Counts(ctx, "")
 	for namespace, c := range counts {
 		if mayBecomeDue(c) {
 			namespaces = append(namespaces, namespace)

@@ -159,7 +159,9 @@ func (s *testStore) rows() map[event.Key]event.Row {
 		return true
 	}))
 	require.Equal(s.t, wantLanes, lanes)
-	require.Equal(s.t, counts, s.counts)
+	counted, err := s.Counts(s.t.Context(), "")
+	require.NoError(s.t, err)
+	require.Equal(s.t, counts, counted)
 	for number, usage := range s.segments {
 		require.Equal(s.t, references[number], usage.references, "segment %d", number)
 	}

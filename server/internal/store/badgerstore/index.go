@@ -13,6 +13,7 @@ import (
 
 	"github.com/dgraph-io/badger/v4"
 	"github.com/dgraph-io/badger/v4/options"
+	"github.com/tidwall/btree"
 
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/store/badgerstore/journal"
@@ -117,22 +118,25 @@ func (x *index) lastCheckpointInTables() uint64 {
 }
 
 // readTotals returns the namespaces' counts and the segments' usage, as they were at a version.
-func (x *index) readTotals(version uint64) (map[string]event.Counts, map[uint32]segmentUsage, error) {
+func (x *index) readTotals(version uint64) (*btree.Map[string, event.Counts], map[uint32]segmentUsage, error) {
 	txn := x.db.NewTransactionAt(version, false)
 	defer txn.Discard()
-	counts, segments := map[string]event.Counts{}, map[uint32]segmentUsage{}
-	var ok bool
+	counts, segments := &btree.Map[string, event.Counts]{}, map[uint32]segmentUsage{}
 	err := errors.Join(
 		eachValue(txn, countsKind, func(namespace, value []byte) error {
-			if counts[string(namespace)], ok = decodeCounts(value); !ok {
+			c, ok := decodeCounts(value)
+			if !ok {
 				return errBadValue
 			}
+			counts.Load(string(namespace), c)
 			return nil
 		}),
 		eachValue(txn, segmentKind, func(number, value []byte) error {
-			if segments[binary.BigEndian.Uint32(number)], ok = decodeUsage(value); !ok {
+			usage, ok := decodeUsage(value)
+			if !ok {
 				return errBadValue
 			}
+			segments[binary.BigEndian.Uint32(number)] = usage
 			return nil
 		}),
 	)

@@ -97,15 +97,15 @@ func (s *Store) addDurable(c *change, now time.Time) {
 	if c.from.lane == c.to.lane && c.from.blobs.payload.Size == c.to.blobs.payload.Size {
 		return
 	}
-	counts := s.counts[c.key.Namespace]
+	counts, _ := s.counts.Get(c.key.Namespace)
 	counts.Rows[c.from.lane]--
 	counts.Rows[c.to.lane]++
 	counts.Rows[event.NoLane] = 0
 	counts.Bytes += int64(c.to.blobs.payload.Size) - int64(c.from.blobs.payload.Size)
 	s.active.counts[c.key.Namespace] = counts
 	if counts.Events() == 0 {
-		delete(s.counts, c.key.Namespace)
+		s.counts.Delete(c.key.Namespace)
 	} else {
-		s.counts[c.key.Namespace] = counts
+		s.counts.Set(c.key.Namespace, counts)
 	}
 }

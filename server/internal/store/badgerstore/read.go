@@ -3,7 +3,7 @@ package badgerstore
 import (
 	"context"
 	"errors"
-	"maps"
+	"strings"
 	"syscall"
 	"time"
 
@@ -193,12 +193,22 @@ func (s *Store) Count(ctx context.Context, namespace string) commit.Pending[even
 func (s *Store) count(namespace string) event.Counts {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.counts[namespace]
+	counts, _ := s.counts.Get(namespace)
+	return counts
 }
 
 // Counts implements event.Store.
-func (s *Store) Counts(ctx context.Context) (map[string]event.Counts, error) {
+func (s *Store) Counts(ctx context.Context, prefix string) (map[string]event.Counts, error) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	return maps.Clone(s.counts), s.usable(ctx)
+	all := s.counts.Copy() // The tree is copied on write, so no commit waits for the loop below.
+	s.mu.Unlock()
+	found := map[string]event.Counts{}
+	all.Ascend(prefix, func(namespace string, counts event.Counts) bool {
+		if !strings.HasPrefix(namespace, prefix) {
+			return false
+		}
+		found[namespace] = counts
+		return true
+	})
+	return found, s.usable(ctx)
 }

@@ -25,6 +25,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tidwall/btree"
+
 	"github.com/hookseal/hookseal/server/internal/event"
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/store/badgerstore/journal"
@@ -79,7 +81,7 @@ type Store struct {
 	// applyEnded is closed and replaced whenever the active overlay may take writes again.
 	applyEnded chan struct{}
 	// counts and segments describe the durable rows.
-	counts   map[string]event.Counts
+	counts   *btree.Map[string, event.Counts]
 	segments map[uint32]segmentUsage
 	// walks is the number of walks under way. They need old versions of rows, and old segments.
 	walks int

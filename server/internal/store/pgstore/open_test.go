@@ -55,7 +55,7 @@ func TestServersStartTogether(t *testing.T) {
 		})
 	}
 	servers.Wait()
-	counts, err := mustOpen(t, url).Counts(t.Context())
+	counts, err := mustOpen(t, url).Counts(t.Context(), "")
 	require.NoError(t, err)
 	require.EqualValues(t, 6, counts["ns"].Events())
 }

@@ -67,12 +67,12 @@ func readNames(names *[]string) func(pgx.Rows) error {
 }
 
 // Counts implements event.Store.
-func (s *Store) Counts(ctx context.Context) (map[string]event.Counts, error) {
+func (s *Store) Counts(ctx context.Context, prefix string) (map[string]event.Counts, error) {
 	all := map[string]event.Counts{}
 	q := s.newQuery(func(rows pgx.Rows) error {
 		clear(all)
 		return addCounts(rows, all)
-	}, `SELECT namespace, lane, row_count, bytes FROM hookseal.lanes`)
+	}, `SELECT namespace, lane, row_count, bytes FROM hookseal.lanes WHERE substring(namespace FOR length($1::bytea)) = $1`, []byte(prefix))
 	if _, err := s.Ask(ctx, question{Query: q, Cost: placesPerSwap}); err != nil {
 		return nil, err
 	}

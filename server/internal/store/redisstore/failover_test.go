@@ -77,7 +77,7 @@ func underLoad(t *testing.T, url string, disturb func()) {
 			t.Errorf("event %s was acknowledged and is lost", id)
 		}
 	}
-	counts, err := stores[1].Counts(t.Context())
+	counts, err := stores[1].Counts(t.Context(), "")
 	require.NoError(t, err)
 	page, err := stores[1].Scan(t.Context(), queuedRange(int(next.Load())))
 	require.NoError(t, err)

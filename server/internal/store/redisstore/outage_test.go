@@ -57,7 +57,7 @@ func TestCrashAndRecovery(t *testing.T) {
 	_, getErr := s.Get(t.Context(), key("before")).Wait(t.Context())
 	_, groupsErr := s.Groups(t.Context(), "shop", event.WaitingLane, "", 1)
 	_, payloadsErr := s.Payloads(t.Context(), key("queued"))
-	_, countsErr := s.Counts(t.Context())
+	_, countsErr := s.Counts(t.Context(), "")
 	_, countErr := s.Count(t.Context(), "shop").Wait(t.Context())
 	walkErr := s.Walk(t.Context(), func(event.Key, event.Row) error { return nil })
 	for _, err := range []error{claimErr, getErr, groupsErr, scanErr, payloadsErr, countsErr, countErr, walkErr, s.Check(t.Context())} {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/valkey-io/valkey-go"
@@ -99,7 +100,7 @@ func (s *Store) Groups(ctx context.Context, namespace string, lane event.Lane, a
 
 // Counts implements event.Store. It reads many counts page by page, so a row that
 // changes lanes meanwhile may be counted in both or in neither.
-func (s *Store) Counts(ctx context.Context) (map[string]event.Counts, error) {
+func (s *Store) Counts(ctx context.Context, prefix string) (map[string]event.Counts, error) {
 	all := map[string]event.Counts{}
 	for _, p := range s.partitions {
 		fields, err := p.countFields(ctx)
@@ -107,10 +108,11 @@ func (s *Store) Counts(ctx context.Context) (map[string]event.Counts, error) {
 			return nil, err
 		}
 		for field, n := range fields {
-			namespace, lane := parseCountField(field)
-			counts := all[namespace]
-			addCount(&counts, lane, n)
-			all[namespace] = counts
+			if namespace, lane := parseCountField(field); strings.HasPrefix(namespace, prefix) {
+				counts := all[namespace]
+				addCount(&counts, lane, n)
+				all[namespace] = counts
+			}
 		}
 	}
 	return all, nil

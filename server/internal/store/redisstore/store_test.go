@@ -80,7 +80,7 @@ func TestDamageAffectsOnlyItsRow(t *testing.T) {
 		})
 	}
 	others := event.Counts{Rows: [event.Lanes]int64{event.QueuedLane: 2 * pageSize}}
-	redistest.Await(t, "the other rows", func() bool { all, _ := s.Counts(ctx); return all["shop"] == others })
+	redistest.Await(t, "the other rows", func() bool { all, _ := s.Counts(ctx, ""); return all["shop"] == others })
 
 	due := time.UnixMicro(1_800_000_000_000_000)
 	for garbage, row := range map[string]event.Row{
@@ -106,7 +106,7 @@ func TestDamageAffectsOnlyItsRow(t *testing.T) {
 
 		require.NoError(t, put(t, s, "a", event.Row{Record: []byte("replaced")}))
 		wantClaim(t, s, "a", "me", "replaced")
-		all, err := s.Counts(ctx)
+		all, err := s.Counts(ctx, "")
 		require.NoError(t, err)
 		require.Equal(t, others, all["shop"])
 		page, err := s.Scan(ctx, queuedRange(3*pageSize))
@@ -131,7 +131,7 @@ func TestCountsAndGroupsAreReadInPages(t *testing.T) {
 	require.Equal(t, "[hookseal:{18}:groups:4:shop]", server.Do("KEYS", "*:groups:*shop*"), "all groups of a lane share one key")
 
 	server.Do("CONFIG", "RESETSTAT")
-	counts, err := s.Counts(ctx)
+	counts, err := s.Counts(ctx, "")
 	require.NoError(t, err)
 	require.Len(t, counts, n+1)
 	require.Regexp(t, `cmdstat_hscan:calls=[4-6],`, server.Do("INFO", "commandstats"))

@@ -3,6 +3,7 @@ package storetest
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -189,7 +190,7 @@ func (s suite) compareCounts(rows map[string]event.Row) {
 		}
 	}
 	require.Equal(s, want, s.count())
-	all, err := s.store.Counts(s.Context())
+	all, err := s.store.Counts(s.Context(), "")
 	require.NoError(s, err)
 	require.Equal(s, want, all["ns"])
 	require.Len(s, all, int(min(want.Events(), 1)))
@@ -210,7 +211,11 @@ func (s suite) manyNamespaces() {
 		row.Payload = []byte(keys[i].ID)
 		return &row, nil
 	}))
-	got, err := s.store.Counts(s.Context())
-	require.NoError(s, err)
-	require.Equal(s, want, got)
+	for _, prefix := range []string{"", "tenant/", "tenant/14", "tenant/1499", "tenant/%", "tenant/*", "t\x00", "\xff"} {
+		got, err := s.store.Counts(s.Context(), prefix)
+		require.NoError(s, err)
+		some := maps.Clone(want)
+		maps.DeleteFunc(some, func(namespace string, _ event.Counts) bool { return !strings.HasPrefix(namespace, prefix) })
+		require.Equal(s, some, got, "prefix %q", prefix)
+	}
 }
