@@ -48,7 +48,7 @@ func (c *Catalog) mayHoldCredential(s *Scheme, p place) bool {
 	case inJSON, inForm, inClaim:
 		return false
 	case inHeader:
-		if strings.HasSuffix(p.name, "*") || isCredentialHeader(p.name) || endsInAny(p.name, urlHeaders) {
+		if plain := plainName(p.name); strings.HasSuffix(plain, "*") || isCredentialHeader(plain) || endsInAny(plain, urlHeaders) {
 			return true
 		}
 	case inQuery:

@@ -36,23 +36,13 @@ func plainName(name string) string {
 	}, name)
 }
 
-// endsInAny reports whether a header's plainName has one of the endings. It runs
-// for every header of every stored delivery, so it does not build that name.
-func endsInAny(name string, endings []string) bool {
-	return slices.ContainsFunc(endings, func(ending string) bool {
-		for i := len(name) - 1; i >= 0 && ending != ""; i-- {
-			if c := fold(name[i]); c == ending[len(ending)-1] {
-				ending = ending[:len(ending)-1]
-			} else if c != '-' {
-				return false
-			}
-		}
-		return ending == ""
-	})
+func endsInAny(text string, endings []string) bool {
+	return slices.ContainsFunc(endings, func(ending string) bool { return strings.HasSuffix(text, ending) })
 }
 
-func isCredentialHeader(name string) bool {
-	return endsInAny(name, credentialHeaders) && !strings.Contains(plainName(name), "idempotency")
+// isCredentialHeader takes a header's plainName.
+func isCredentialHeader(plain string) bool {
+	return endsInAny(plain, credentialHeaders) && !strings.Contains(plain, "idempotency")
 }
 
 // Redact returns the request without what would let a reader of the inbox send
@@ -63,10 +53,10 @@ func (s *Scheme) Redact(r Request) Request {
 	r.URL = s.redactURL(r.URL)
 	r.Headers = maps.Clone(r.Headers)
 	for name, value := range r.Headers {
-		switch {
-		case s.carriesSignature(inHeader, name), isCredentialHeader(name) && !s.namesEvent(inHeader, name):
+		switch plain := plainName(name); {
+		case s.carriesSignature(inHeader, name), isCredentialHeader(plain) && !s.namesEvent(inHeader, name):
 			delete(r.Headers, name)
-		case endsInAny(name, urlHeaders):
+		case endsInAny(plain, urlHeaders):
 			r.Headers[name] = s.redactURL(value)
 		}
 	}
