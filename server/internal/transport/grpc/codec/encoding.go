@@ -33,15 +33,18 @@ func Decode(wire []byte, m proto.Message) error {
 	if err := checkFields(wire, m); err != nil {
 		return err
 	}
-	if len(wire) > maxShared {
-		return unmarshalLarge(wire, m)
+	switch m.(type) {
+	case *pb.VerifyRequest, deliveryHolder:
+		if len(wire) > maxShared {
+			return unmarshalLargeDelivery(wire, m)
+		}
 	}
-	return unmarshal(wire, true, m)
+	return unmarshal(wire, len(wire) <= maxShared, m)
 }
 
-// unmarshalLarge lets only a delivery's body point into wire. That body is nearly
-// all of a large message, and copying it would double the call's memory.
-func unmarshalLarge(wire []byte, m proto.Message) error {
+// unmarshalLargeDelivery lets only the delivery's body point into wire. That body is
+// nearly all of a large message, and copying it would double the call's memory.
+func unmarshalLargeDelivery(wire []byte, m proto.Message) error {
 	if err := unmarshal(wire, true, m); err != nil {
 		return err
 	}
@@ -58,13 +61,14 @@ func unmarshalLarge(wire []byte, m proto.Message) error {
 	return err
 }
 
-// deliveryIn returns nil unless m is a delivery or holds one.
+type deliveryHolder interface{ GetWebhook() *pb.VerifyRequest }
+
+// deliveryIn returns the delivery that m is or holds, or nil if m has left it out.
 func deliveryIn(m proto.Message) *pb.VerifyRequest {
-	if holder, ok := m.(interface{ GetWebhook() *pb.VerifyRequest }); ok {
+	if holder, ok := m.(deliveryHolder); ok {
 		return holder.GetWebhook()
 	}
-	delivery, _ := m.(*pb.VerifyRequest)
-	return delivery
+	return m.(*pb.VerifyRequest)
 }
 
 func checkFields(wire []byte, m proto.Message) error {
