@@ -6,4 +6,4 @@ event_id: json:log_id
 event_type: json:data.type | json:type
 retries: "yes"
 caveat: Set the stream's content format to JSON Array. In the other formats, a delivery is one event with no ID.
-confirmed: "Official documentation. Where the event type is has not been confirmed"
+confirmed: "Official documentation. The field with the event type comes from third-party samples"

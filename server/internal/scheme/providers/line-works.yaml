@@ -3,4 +3,4 @@ secret: {help: the bot secret}
 signature: {from: "header:X-WORKS-Signature", encoding: base64}
 signed: "{body}"
 event_type: json:type
-confirmed: "Official sample code. Where the event type is has not been confirmed"
+confirmed: "Official sample code"

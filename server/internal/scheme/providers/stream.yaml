@@ -3,4 +3,4 @@ secret: {help: the app's API secret}
 signature: {from: "header:X-Signature"}
 signed: "{body}"
 event_type: json:type
-confirmed: "SDK run: npm stream-chat 9.53.0. Where the event type is has not been confirmed"
+confirmed: "SDK run: npm stream-chat 9.53.0"
