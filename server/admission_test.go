@@ -105,7 +105,7 @@ func TestAStalledCallerHoldsUpOnlyItselfAndNotForEver(t *testing.T) {
 		body, send := io.Pipe()
 		defer send.Close()
 		stalled.Go(func() { assert.Contains(t, f.post(method, "slow", body), "8 the request arrived too slowly") })
-		_, err := send.Write(append(prefix(limit.Message), make([]byte, 2<<20)...)) // returns once it has its room
+		_, err := send.Write(append(prefix(limit.Message), make([]byte, 2<<20)...)) // It returns once the server has reserved the memory.
 		require.NoError(t, err)
 	}
 	verify("slow", 1<<10)
@@ -120,7 +120,7 @@ func TestRoomComesBackAfterEachKindOfCall(t *testing.T) {
 	f.enqueue(webhook)
 	stream, err := f.Batch(t.Context())
 	require.NoError(t, err)
-	for range 3 { // a caller has room for two
+	for range 3 { // A caller may reserve memory for two.
 		_, err := f.Verify(t.Context(), webhook)
 		require.NoError(t, err)
 		require.True(t, exchange(t, stream, &pb.Call{Request: &pb.Call_Verify{Verify: webhook}})[0].GetVerify().GetValid())
