@@ -50,6 +50,9 @@ func loadSettings(opts Options, keys scheme.KeySource, log *slog.Logger) (_ *set
 	if err != nil {
 		return nil, err
 	}
+	if s.config.Get().EmptyFile {
+		log.Warn("the config file is empty or has only comments, so it defines no endpoints and no callers", "file", opts.Config)
+	}
 	if s.keyring, err = s.loadKeyring(opts.KeyFile, log); err != nil {
 		return nil, err
 	}

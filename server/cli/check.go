@@ -44,6 +44,9 @@ func (c *checkCommand) Run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if cfg.EmptyFile {
+		return fmt.Errorf("%s: the file is empty, or has only comments; check what writes or mounts it, or write `endpoints: {}` if you mean to have none", path)
+	}
 	publicURL, err := ingress.ParsePublicURL(c.PublicURL)
 	if err != nil {
 		return err

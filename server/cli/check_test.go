@@ -67,3 +67,13 @@ endpoints:
 	require.NotContains(t, output(t, "check", path, "--public-url", "https://example.com"), "--public-url")
 	require.Contains(t, refusal(t, "check", path, "--public-url", "example.com"), "such as https://")
 }
+
+func TestAnEmptyFileIsAMistake(t *testing.T) {
+	for _, text := range []string{"", "\n", "# endpoints:\n#   billing: {}\n"} {
+		path := saveFile(t, text)
+		require.Contains(t, refusal(t, "check", path), path+": the file is empty")
+		// It would replace the endpoint by one with no provider and no secrets.
+		require.Contains(t, refusal(t, "endpoints", "put", "shop", path), path+": the file is empty")
+	}
+	require.Contains(t, output(t, "check", saveFile(t, "endpoints: {}")), "The config is good: 0 endpoints")
+}

@@ -23,6 +23,8 @@ type Config struct {
 	Callers *auth.Directory
 	// Stale names the endpoints with a secret that the last reload could not use.
 	Stale []string
+	// EmptyFile is set if the file has nothing but comments, which is usually a mistake. A server starts all the same.
+	EmptyFile bool
 }
 
 // Backlog caps the total size of an endpoint's inboxes, such as "billing" and "billing/eu".
@@ -88,7 +90,7 @@ func (l *loader) read() (node, error) {
 		return node{}, fmt.Errorf("cannot read the config file %s: %w", l.path, err)
 	}
 	root, err := l.parse(text)
-	if err == nil && root.empty() && l.last != nil && len(l.last.Endpoints) > 0 {
+	if l.next.EmptyFile = root.empty(); err == nil && l.next.EmptyFile && l.last != nil && !l.last.EmptyFile {
 		err = root.errorf("the file is empty, as if a write had failed; to remove every endpoint, write `endpoints: {}`")
 	}
 	return root, err

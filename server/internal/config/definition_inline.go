@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,6 +21,9 @@ func InlineSecrets(text []byte, path string) (string, error) {
 		return "", err
 	}
 	l := &loader{document: document{path: path}, files: reload.Files{}}
+	if root, _ := l.parse(text); root.empty() {
+		return "", fmt.Errorf("%s: the file is empty, or has only comments; for an endpoint with no provider and no secrets, write {}", path)
+	}
 	fetch := func(n *yaml.Node, key string) (from source, value *yaml.Node) {
 		if from = (source{textAt(n, "env"), textAt(n, "file")}); (from.env == "") == (from.file == "") {
 			return from, nil // The server says what is wrong with it, if anything is.

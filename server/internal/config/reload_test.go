@@ -131,3 +131,19 @@ func TestABrokenConfigKeepsTheLastGoodOne(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileThatIsEmptiedKeepsWhateverTheLastOneSet(t *testing.T) {
+	inFolder(t)
+	live := running(t, "# Nothing yet.\n")
+	require.NoError(t, live.Reload(), "a file that was empty from the start loses nothing")
+	write(t, "h.yaml", "history: {bytes: 50GiB}")
+	require.NoError(t, live.Reload())
+	good := live.Get()
+	for _, text := range []string{"", "# Nothing yet.\n", "---\n"} {
+		write(t, "h.yaml", text)
+		require.ErrorContains(t, live.Reload(), "the file is empty")
+		require.Same(t, good, live.Get())
+	}
+	write(t, "h.yaml", "endpoints: {}")
+	require.NoError(t, live.Reload())
+}
