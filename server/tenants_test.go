@@ -136,7 +136,7 @@ func TestDeletingAnEndpointPurgesItBeforeItsNameIsFree(t *testing.T) {
 	})
 }
 
-func TestAPurgeKeepsTheIDsThatOtherCallersLeft(t *testing.T) {
+func TestAPurgeKeepsTheIDsThatMustStayDuplicates(t *testing.T) {
 	onEachStore(t, "", func(t *testing.T, f *fixture) {
 		t.Parallel()
 		earlier := []string{"gone", "gone/eu", "gone/ledger", "stays/ledger"}
@@ -144,6 +144,9 @@ func TestAPurgeKeepsTheIDsThatOtherCallersLeft(t *testing.T) {
 			require.NoError(t, f.complete(f.claim(namespace, "theirs", time.Minute)))
 		}
 		f.put("stays", shopDefinition("whsec_shop"))
+		_, err := f.Enqueue(t.Context(), &pb.EnqueueRequest{Webhook: f.stripeDelivery("stays", "whsec_shop", "enqueued"), Namespace: "stays/ledger"})
+		require.NoError(t, err)
+		require.NoError(t, f.succeed(f.take("stays/ledger", 1, time.Minute)[0]))
 		require.NoError(t, f.complete(f.claim("stays/ledger", "before the subscription", time.Minute)))
 		definition := shopDefinition("whsec_shop") + "subscriptions: {ledger: {}}"
 		for _, name := range []string{"gone", "stays"} {
@@ -152,17 +155,24 @@ func TestAPurgeKeepsTheIDsThatOtherCallersLeft(t *testing.T) {
 			require.Equal(t, []string{"own"}, f.drain(name+"/ledger"))
 		}
 		require.NoError(t, f.deleteEndpoint("gone", false))
-		_, err := f.DeleteSubscription(t.Context(), &pb.DeleteSubscriptionRequest{Endpoint: "stays", Subscription: "ledger"})
+		require.Equal(t, http.StatusOK, f.postEvent("stays", "whsec_shop", "unhandled"))
+		_, err = f.DeleteSubscription(t.Context(), &pb.DeleteSubscriptionRequest{Endpoint: "stays", Subscription: "ledger", Force: true})
 		require.NoError(t, err)
 		f.putOncePurged("gone", definition)
 		f.putOncePurged("stays", definition)
 
 		for _, namespace := range earlier {
 			require.Equal(t, pb.EventState_EVENT_STATE_COMPLETED, f.event(namespace, "theirs").GetState())
-			_, err := f.GetEvent(t.Context(), &pb.GetEventRequest{Namespace: namespace, EventId: "own"})
+		}
+		for namespace, id := range map[string]string{"gone": "own", "gone/ledger": "own", "stays/ledger": "unhandled"} {
+			_, err := f.GetEvent(t.Context(), &pb.GetEventRequest{Namespace: namespace, EventId: id})
 			requireFailure(t, err, codes.NotFound, "UNKNOWN_EVENT")
 		}
-		require.Equal(t, pb.EventState_EVENT_STATE_COMPLETED, f.event("stays/ledger", "before the subscription").GetState())
+		for _, id := range []string{"before the subscription", "enqueued", "own"} {
+			require.Equal(t, pb.EventState_EVENT_STATE_COMPLETED, f.event("stays/ledger", id).GetState())
+		}
+		require.Equal(t, http.StatusOK, f.postEvent("stays", "whsec_shop", "own"))
+		require.Empty(t, f.drain("stays/ledger"), "the sender's repeat was handled again")
 	})
 }
 

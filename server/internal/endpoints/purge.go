@@ -35,14 +35,15 @@ func (p purge) covers(namespace string) bool {
 	return namespace == p.namespace() || p.subscription == "" && strings.HasPrefix(namespace, p.endpoint+"/")
 }
 
-// spares reports whether a row remembers an ID that some other caller left under the name, whose duplicates must stay
-// duplicates. It is either older than the endpoint, or in a subscription's namespace without having been copied there.
+// spares reports whether a row remembers an ID whose duplicates must stay duplicates. An endpoint's purge spares the
+// IDs that are older than the endpoint. A subscription's spares all but its unhandled events, because its endpoint
+// still takes deliveries, and may have used the namespace before the subscription existed.
 func (p purge) spares(key event.Key, record []byte) bool {
 	if event.IsInternal(key.Namespace) && !strings.HasPrefix(key.Namespace, event.PinsPrefix) {
 		return false
 	}
 	r := event.Parse(record)
-	return r != nil && (r.Predates(time.UnixMicro(p.created)) || p.subscription != "" && !r.WasEnqueued())
+	return r != nil && (r.Predates(time.UnixMicro(p.created)) || p.subscription != "" && r.Inbox == nil)
 }
 
 // keepPurging deletes the data of deleted endpoints and subscriptions. Finding a namespace's keys

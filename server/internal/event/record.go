@@ -134,11 +134,8 @@ func (r *Record) Expires() time.Time {
 
 // Predates reports whether the event was last claimed before a time, and has not been enqueued or fanned out since.
 func (r *Record) Predates(t time.Time) bool {
-	return r.Inbox == nil && r.ClaimedAt.Before(t) && (!r.WasEnqueued() || r.Due.Before(t))
+	return r.Inbox == nil && r.ClaimedAt.Before(t) && (r.enqueuer == 0 || r.Due.Before(t))
 }
-
-// WasEnqueued reports whether the event has ever been put in an inbox or fanned out.
-func (r *Record) WasEnqueued() bool { return r.enqueuer != 0 }
 
 // age applies the time that has passed since the record was stored: it forgets
 // an event that has outlived its ttl, and fails an attempt whose lease has expired.
