@@ -61,7 +61,7 @@ func (s *Service) enqueue(ctx context.Context, in *intake, token event.Token, fa
 
 // enqueueOnce stores each event in the delivery's own namespace.
 func (s *Service) enqueueOnce(ctx context.Context, in *intake, token event.Token, payloads [][]byte) commit.Pending[[]*pb.Receipt] {
-	return commit.Chain(s.checkBacklog(ctx, in.endpoint, in.namespace, nil), func(full error) commit.Pending[[]*pb.Receipt] {
+	return commit.Chain(s.checkBacklog(ctx, in, in.namespace, nil), func(full error) commit.Pending[[]*pb.Receipt] {
 		enqueue := func(i int, r *event.Record, now time.Time) (*pb.Receipt, error) {
 			duplicate, err := r.Enqueue(event.Enqueue{
 				Token: token, TTL: in.ttl, Retry: in.endpoint.Retry, Type: in.result.Events[i].Type, Payload: payloads[i], Refusal: full,

@@ -51,7 +51,7 @@ func (s *Service) fanOut(ctx context.Context, in *intake, token event.Token, pay
 		}
 		return &pb.Receipt{Duplicate: duplicate, Subscriptions: subscriptions}, nil
 	}
-	return commit.Chain(s.checkBacklogs(ctx, in.endpoint), func(full map[*config.Subscription]error) commit.Pending[[]*pb.Receipt] {
+	return commit.Chain(s.checkBacklogs(ctx, in), func(full map[*config.Subscription]error) commit.Pending[[]*pb.Receipt] {
 		f.full = full
 		if err := f.checkRepeatable(matched); err != nil {
 			return commit.Failed[[]*pb.Receipt](err)

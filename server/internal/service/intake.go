@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
+	"github.com/hookseal/hookseal/server/internal/auth"
 	"github.com/hookseal/hookseal/server/internal/commit"
 	"github.com/hookseal/hookseal/server/internal/config"
 	"github.com/hookseal/hookseal/server/internal/event"
@@ -27,6 +28,7 @@ type intakeRequest interface {
 // intake is a delivery whose events are ready to be stored.
 type intake struct {
 	*delivery
+	caller    *auth.Caller
 	namespace string
 	ttl       time.Duration
 	// keepUntil is when history stops needing the events' records. It is zero where history is off.
@@ -48,12 +50,12 @@ func (s *Service) accept(ctx context.Context, call Call, req intakeRequest, toke
 	if err != nil {
 		return fail(err)
 	}
-	namespace, err := s.intakeNamespace(req.GetNamespace(), webhook.GetEndpoint())
+	namespace, err := s.intakeNamespace(call.Caller, req.GetNamespace(), webhook.GetEndpoint())
 	if err != nil {
 		return fail(err)
 	}
 	return commit.Chain(s.verify(ctx, call, cfg, webhook), func(d *delivery) commit.Pending[*intake] {
-		in := &intake{delivery: d, namespace: namespace}
+		in := &intake{delivery: d, caller: call.Caller, namespace: namespace}
 		if !d.result.Valid() {
 			s.countDelivery(d, false)
 			_, forInbox := req.(*pb.EnqueueRequest)
@@ -67,9 +69,12 @@ func (s *Service) accept(ctx context.Context, call Call, req intakeRequest, toke
 
 // intakeNamespace keeps other senders out of an endpoint's namespaces, where
 // they could use up the IDs of its events to come.
-func (s *Service) intakeNamespace(namespace, endpoint string) (string, error) {
+func (s *Service) intakeNamespace(caller *auth.Caller, namespace, endpoint string) (string, error) {
 	namespace = cmp.Or(namespace, endpoint)
 	if owner := s.endpoints.OwnerName(namespace); owner != "" && owner != endpoint {
+		if !caller.MayUse(owner) {
+			return "", fault.New(fault.NamespaceReserved, "namespace %.64q is reserved: use another namespace", namespace)
+		}
 		return "", fault.New(fault.NamespaceReserved,
 			"namespace %.64q takes deliveries from endpoint %q only: use that endpoint, or another namespace", namespace, owner)
 	}

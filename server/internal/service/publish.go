@@ -22,8 +22,8 @@ import (
 
 // Publish gives an event of the caller's own to each subscription that matches it.
 // An event that matches none is acknowledged, so a customer with no URL builds up no backlog.
-func (s *Service) Publish(ctx context.Context, _ Call, req *pb.PublishRequest) commit.Pending[*pb.PublishResponse] {
-	in, err := s.acceptPublished(req)
+func (s *Service) Publish(ctx context.Context, call Call, req *pb.PublishRequest) commit.Pending[*pb.PublishResponse] {
+	in, err := s.acceptPublished(call, req)
 	if err != nil {
 		return commit.Failed[*pb.PublishResponse](err)
 	}
@@ -33,7 +33,7 @@ func (s *Service) Publish(ctx context.Context, _ Call, req *pb.PublishRequest) c
 }
 
 // acceptPublished makes a published event look like a valid delivery of one event.
-func (s *Service) acceptPublished(req *pb.PublishRequest) (*intake, error) {
+func (s *Service) acceptPublished(call Call, req *pb.PublishRequest) (*intake, error) {
 	endpoint, err := s.namedEndpoint(req.GetEndpoint())
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (s *Service) acceptPublished(req *pb.PublishRequest) (*intake, error) {
 		return nil, err
 	}
 	headers := map[string]string{"content-type": cmp.Or(req.GetContentType(), "application/json")}
-	in := &intake{namespace: endpoint.Name, ttl: ttl(endpoint, 0), keys: []event.Key{key}, delivery: &delivery{
+	in := &intake{caller: call.Caller, namespace: endpoint.Name, ttl: ttl(endpoint, 0), keys: []event.Key{key}, delivery: &delivery{
 		endpoint: endpoint,
 		request:  scheme.Request{Method: http.MethodPost, Headers: headers, Body: body},
 		clock:    scheme.Clock{Now: s.opts.Now()},

@@ -52,7 +52,7 @@ func (s *Service) RecheckRejections(ctx context.Context, call Call, req *pb.Rech
 			continue
 		}
 		var valid bool
-		if valid, err = s.recheck(ctx, endpoint, r, req.GetDryRun(), resp); err != nil {
+		if valid, err = s.recheck(ctx, call, endpoint, r, req.GetDryRun(), resp); err != nil {
 			break
 		}
 		if valid && !req.GetDryRun() {
@@ -96,13 +96,13 @@ func countSkipped(resp *pb.RecheckRejectionsResponse, reason pb.RecheckSkip) {
 
 // recheck verifies one rejection again, enqueues it if it is valid, and counts the outcome.
 func (s *Service) recheck(
-	ctx context.Context, endpoint *config.Endpoint, r *rejections.Rejection, dryRun bool, resp *pb.RecheckRejectionsResponse,
+	ctx context.Context, call Call, endpoint *config.Endpoint, r *rejections.Rejection, dryRun bool, resp *pb.RecheckRejectionsResponse,
 ) (valid bool, err error) {
 	d := &delivery{endpoint: endpoint, request: requestOf(r.Request), clock: clockOf(r, s.opts.Now())}
 	if d.result, err = endpoint.Scheme.Verify(ctx, d.request, d.clock); err == nil && d.result.Valid() {
 		duplicate := false
 		if !dryRun && len(d.result.Events) > 0 {
-			duplicate, err = s.enqueueRejected(ctx, d, r)
+			duplicate, err = s.enqueueRejected(ctx, call, d, r)
 		}
 		switch {
 		case err == nil && duplicate:
@@ -126,10 +126,10 @@ func isDeliveryFault(err error) bool {
 }
 
 // enqueueRejected enqueues a rejected delivery that has turned out to be valid, and reports whether all its events were duplicates.
-func (s *Service) enqueueRejected(ctx context.Context, d *delivery, r *rejections.Rejection) (duplicate bool, err error) {
+func (s *Service) enqueueRejected(ctx context.Context, call Call, d *delivery, r *rejections.Rejection) (duplicate bool, err error) {
 	d.verdict = accepted(d)
-	in := &intake{delivery: d, ttl: ttl(d.endpoint, r.TTL)}
-	if in.namespace, err = s.intakeNamespace(r.Namespace, d.endpoint.Name); err != nil {
+	in := &intake{delivery: d, caller: call.Caller, ttl: ttl(d.endpoint, r.TTL)}
+	if in.namespace, err = s.intakeNamespace(call.Caller, r.Namespace, d.endpoint.Name); err != nil {
 		return false, err
 	}
 	// The same token each time makes a repeat harmless, even for events that have no ID.

@@ -82,7 +82,7 @@ func (r *replayer) copiesOf(e *replay) (copies []history.Copy) {
 func (r *replayer) destinations(e *replay) (namespaces []string) {
 	only, origin := r.run.Request.GetSubscription(), e.Entry.Namespace
 	if only == "" && (origin != r.endpoint.Name || len(r.endpoint.Subscriptions) == 0) {
-		if _, err := r.service.intakeNamespace(origin, r.endpoint.Name); err != nil {
+		if _, err := r.service.intakeNamespace(r.call.Caller, origin, r.endpoint.Name); err != nil {
 			return nil // The namespace has since been given to a subscription or to another endpoint.
 		}
 		return []string{origin}
@@ -115,7 +115,7 @@ func (r *replayer) admit(ctx context.Context, namespace string, size int) error 
 	if err != nil {
 		return err
 	}
-	full, err := s.checkBacklogPlus(ctx, r.endpoint, namespace, s.endpoints.Subscription(namespace), held.Plus(pending, 2)).Wait(ctx)
+	full, err := s.checkBacklogPlus(ctx, r.call.Caller, r.endpoint, namespace, s.endpoints.Subscription(namespace), held.Plus(pending, 2)).Wait(ctx)
 	if full != nil {
 		return fault.New(fault.BacklogFull,
 			"a replay fills only half of the backlog of %q, and it is that full: call again when its workers have caught up", namespace)
