@@ -21,7 +21,7 @@ var rigs = []struct{ file, old, rigged string }{
 	{"store/badgerstore/index.go", "WithSyncWrites(true)", `WithSyncWrites(!planted("a checkpoint ahead of Badger's sync"))`},
 	{"store/badgerstore/apply.go", "s.writeOverlay(&w,", `if planted("a checkpoint ahead of its rows") { w.finish(o.end) }; s.writeOverlay(&w,`},
 	{"store/badgerstore/read.go", "return r, true, op.dependOn(b)", `if planted("no wait for another's sync") { return r, true, nil }; return r, true, op.dependOn(b)`},
-	// Rows in lanes are spared, because a Pull would wait for ever for an event that has a lane entry and no row.
+	// Rows in lanes are spared, because the server repairs a lane entry that has no row, and this plant is about forgotten claims.
 	{"store/badgerstore/read.go", "// Badger takes", `if r, _ := decodeRow(value); planted("forgetful index") && r.slot.lane == event.NoLane { value = nil }
 		// Badger takes`},
 	{"event/claim.go", "r.Owner != token {", `r.Owner != token && !(planted("no token check") && r.State == Processing) {`},

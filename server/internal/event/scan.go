@@ -48,3 +48,12 @@ func ScanAll(ctx context.Context, s Store, ranges []Range) ([]Page, error) {
 	}
 	return pages, nil
 }
+
+// KeysAt returns the key of the row at each place.
+func KeysAt(namespace string, places []Place) []Key {
+	keys := make([]Key, len(places))
+	for i, p := range places {
+		keys[i] = Key{Namespace: namespace, ID: p.ID}
+	}
+	return keys
+}

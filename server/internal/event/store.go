@@ -31,6 +31,10 @@ type Store interface {
 	// Groups returns up to n of the non-empty group names that have a row in a
 	// lane, in byte order, starting after the given name.
 	Groups(ctx context.Context, namespace string, lane Lane, after string, n int) ([]string, error)
+	// Repair makes the lanes agree with the rows again at some places that a scan of r has shown, and logs what
+	// was wrong. A place whose row is missing gets DamagedRecord as its row, and one whose row is elsewhere
+	// is removed. Any other is left alone. It may be slow, and it may skip a row that is being written.
+	Repair(ctx context.Context, r Range, places []Place) error
 	// Count is cheap enough to call for each enqueue, and so may lag behind
 	// other servers' writes and this server's unfinished commits.
 	Count(ctx context.Context, namespace string) commit.Pending[Counts]

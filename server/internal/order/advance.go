@@ -139,8 +139,12 @@ func (s *Sequencer) queueHeads(ctx context.Context, heads []head) error {
 		return r.IsHead(), nil
 	}).Wait(ctx)
 	for i, isHead := range queued {
+		// The event has gone meanwhile, or its row was lost.
 		if !isHead {
-			s.Changed(heads[i].key) // The event has gone meanwhile.
+			if _, err := event.Repair(ctx, s.store, heads[i].key.firstWaiting(), []event.Key{heads[i].event()}); err != nil {
+				return err
+			}
+			s.Changed(heads[i].key)
 		}
 	}
 	return err

@@ -86,13 +86,18 @@ func chosenKeys(c choice) ([]event.Key, error) {
 func (s *Service) actOnDead(ctx context.Context, namespace string, most uint32, act action) (count uint32, err error) {
 	var began time.Time
 	for after := (event.Place{}); count < most; {
-		page, err := s.opts.Store.Scan(ctx, event.Range{Namespace: namespace, Lane: event.DeadLane, After: after, Limit: int(min(most-count, limit.Page))})
+		dead := event.Range{Namespace: namespace, Lane: event.DeadLane, After: after, Limit: int(min(most-count, limit.Page))}
+		page, err := s.opts.Store.Scan(ctx, dead)
 		began = cmp.Or(began, page.Now)
 		places := dueBy(page.Places, began)
 		if err != nil || len(places) == 0 {
 			return count, err
 		}
-		n, err := s.actOnKeys(ctx, keysOf(namespace, places), act, false)
+		keys := event.KeysAt(namespace, places)
+		if _, err := event.Repair(ctx, s.opts.Store, dead, keys); err != nil {
+			return count, err
+		}
+		n, err := s.actOnKeys(ctx, keys, act, false)
 		if err != nil {
 			return count, err
 		}

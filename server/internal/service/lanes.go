@@ -20,12 +20,16 @@ const never = limit.Wait
 func (s *Service) expireLeases(ctx context.Context, namespace string) (moved event.Counts, next time.Duration, err error) {
 	// Usually no lease has expired, and one place is enough to know that.
 	for n := 1; ; n = limit.Page {
-		page, err := s.opts.Store.Scan(ctx, event.Range{Namespace: namespace, Lane: event.LeasedLane, Limit: n})
-		expired := dueBy(page.Places, page.Now)
+		leased := event.Range{Namespace: namespace, Lane: event.LeasedLane, Limit: n}
+		page, err := s.opts.Store.Scan(ctx, leased)
+		expired := event.KeysAt(namespace, dueBy(page.Places, page.Now))
 		if err != nil || len(expired) == 0 {
 			return moved, untilFirst(page), err
 		}
-		records, err := event.ExpireLeases(ctx, s.opts.Store, keysOf(namespace, expired)).Wait(ctx)
+		records, err := event.ExpireLeases(ctx, s.opts.Store, expired).Wait(ctx)
+		if err == nil && slices.Contains(records, nil) {
+			_, err = event.Repair(ctx, s.opts.Store, leased, expired)
+		}
 		if err != nil {
 			return moved, 0, err
 		}
@@ -59,12 +63,4 @@ func dueBy(places []event.Place, t time.Time) []event.Place {
 		return places[:i]
 	}
 	return places
-}
-
-func keysOf(namespace string, places []event.Place) []event.Key {
-	keys := make([]event.Key, len(places))
-	for i, p := range places {
-		keys[i] = event.Key{Namespace: namespace, ID: p.ID}
-	}
-	return keys
 }

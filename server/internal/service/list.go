@@ -26,6 +26,15 @@ type cursor struct {
 	place event.Place
 }
 
+// listEntry is a position, the range in which it was found, and the event that was read for it afterwards.
+type listEntry struct {
+	cursor
+	scanned event.Range
+	record  *event.Record
+}
+
+func (e listEntry) key() event.Key { return event.Key{Namespace: e.scanned.Namespace, ID: e.place.ID} }
+
 // ListEvents returns a page of an inbox.
 func (s *Service) ListEvents(ctx context.Context, call Call, req *pb.ListEventsRequest) (*pb.ListEventsResponse, error) {
 	namespace := req.GetNamespace()
@@ -46,11 +55,14 @@ func (s *Service) ListEvents(ctx context.Context, call Call, req *pb.ListEventsR
 		return nil, err
 	}
 	n := pageSize(req.GetPageSize())
-	found, err := s.scanLanes(ctx, namespace, from, lanes[1], n+1) // one more, to see whether a page follows
+	found, err := s.readLanes(ctx, namespace, from, lanes[1], n+1) // one more, to see whether a page follows
+	if err == nil && s.repairListed(ctx, found) {
+		found, err = s.readLanes(ctx, namespace, from, lanes[1], n+1)
+	}
 	if err != nil {
 		return nil, err
 	}
-	views, used, err := s.viewPage(ctx, call, namespace, found[:min(n, len(found))], !req.GetOmitPayload())
+	views, used, err := s.viewPage(ctx, call, found[:min(n, len(found))], !req.GetOmitPayload())
 	if err != nil {
 		return nil, err
 	}
@@ -64,24 +76,45 @@ func (s *Service) ListEvents(ctx context.Context, call Call, req *pb.ListEventsR
 	return resp, nil
 }
 
-// scanLanes returns the first n positions after a cursor, up to the end of the last lane.
-func (s *Service) scanLanes(ctx context.Context, namespace string, from cursor, last event.Lane, n int) ([]cursor, error) {
-	var found []cursor
+// readLanes returns the first n entries after a cursor, up to the end of the last lane.
+func (s *Service) readLanes(ctx context.Context, namespace string, from cursor, last event.Lane, n int) ([]listEntry, error) {
+	var found []listEntry
+	var keys []event.Key
 	for from.lane <= last && len(found) < n {
-		page, err := s.opts.Store.Scan(ctx, event.Range{
-			Namespace: namespace, Lane: from.lane, Group: from.group, After: from.place, Limit: n - len(found),
-		})
+		scanned := event.Range{Namespace: namespace, Lane: from.lane, Group: from.group, After: from.place, Limit: n - len(found)}
+		page, err := s.opts.Store.Scan(ctx, scanned)
 		if err != nil {
 			return nil, err
 		}
 		for _, place := range page.Places {
-			found = append(found, cursor{from.lane, from.group, place})
+			found = append(found, listEntry{cursor: cursor{from.lane, from.group, place}, scanned: scanned})
 		}
+		keys = append(keys, event.KeysAt(namespace, page.Places)...)
 		if from, err = s.nextList(ctx, namespace, from); err != nil {
 			return nil, err
 		}
 	}
-	return found, nil
+	stored, err := event.Get(ctx, s.opts.Store, keys).Wait(ctx)
+	for i, r := range stored.Records {
+		found[i].record = r
+	}
+	return found, err
+}
+
+// repairListed calls event.Repair for the entries whose event is not at their place, and reports whether that changed any.
+func (s *Service) repairListed(ctx context.Context, entries []listEntry) (changed bool) {
+	suspects := map[event.Range][]event.Key{}
+	for _, e := range entries {
+		if !e.record.IsAt(e.lane, e.place) {
+			suspects[e.scanned] = append(suspects[e.scanned], e.key())
+		}
+	}
+	for scanned, keys := range suspects {
+		// An inbox can still be listed while the store refuses writes.
+		repaired, _ := event.Repair(ctx, s.opts.Store, scanned, keys)
+		changed = changed || repaired
+	}
+	return changed
 }
 
 // nextList returns the start of the next ordering key in the waiting lane, or else of the next lane.
@@ -96,24 +129,16 @@ func (s *Service) nextList(ctx context.Context, namespace string, c cursor) (cur
 	return cursor{lane: c.lane, group: groups[0]}, nil
 }
 
-// viewPage reads the events at the cursors, for as many of those as one reply holds.
-func (s *Service) viewPage(ctx context.Context, call Call, namespace string, at []cursor, withPayloads bool) (views []*view, used int, err error) {
-	keys := make([]event.Key, len(at))
-	for i, c := range at {
-		keys[i] = event.Key{Namespace: namespace, ID: c.place.ID}
-	}
-	found, err := event.Get(ctx, s.opts.Store, keys).Wait(ctx)
-	if err != nil {
-		return nil, 0, err
-	}
+// viewPage shows the events of as many entries as one reply holds.
+func (s *Service) viewPage(ctx context.Context, call Call, entries []listEntry, withPayloads bool) (views []*view, used int, err error) {
 	var reply replySize
-	for i, r := range found.Records {
+	for _, e := range entries {
 		// A damaged record reads as a dead letter in whichever lane it is. Any other mismatch has just moved.
-		if r.Inbox != nil && (r.Lane() == at[i].lane || r.Damaged()) {
-			if !reply.add(sizeInReply(keys[i], r, withPayloads)) {
+		if r := e.record; r.Inbox != nil && (r.Lane() == e.lane || r.Damaged()) {
+			if !reply.add(sizeInReply(e.key(), r, withPayloads)) {
 				break
 			}
-			views = append(views, newView(keys[i], r))
+			views = append(views, newView(e.key(), r))
 		}
 		used++
 	}

@@ -100,15 +100,32 @@ func (s *Service) pullDue(ctx context.Context, call Call, namespaces []string, w
 	}
 	reserved := s.pulls.begin()
 	defer reserved.release()
+	tried := make([][]event.Key, len(namespaces))
 	for i, page := range pages {
-		reserved.add(namespaces[i], dueBy(page.Places, page.Now), each)
+		tried[i] = reserved.add(namespaces[i], dueBy(page.Places, page.Now), each)
 		next[i] = min(next[i], untilFirst(page))
 	}
 	if len(reserved.keys) == 0 {
 		return nil, next, reserved.awaitOthers(ctx)
 	}
 	deliveries, err := s.lease(ctx, call, reserved.keys, want)
+	if err == nil && len(deliveries) < len(reserved.keys) {
+		err = event.ForEach(ctx, len(namespaces), func(ctx context.Context, i int) error {
+			return s.repairQueue(ctx, tried[i], len(pages[i].Places))
+		})
+	}
+	if len(deliveries) > 0 {
+		err = nil // The leases stand, and the next pull tries a failed repair again.
+	}
 	return deliveries, next, err
+}
+
+// repairQueue is event.Repair for some keys of one namespace that were among the first n of its queue.
+func (s *Service) repairQueue(ctx context.Context, keys []event.Key, n int) (err error) {
+	if len(keys) > 0 {
+		_, err = event.Repair(ctx, s.opts.Store, event.Range{Namespace: keys[0].Namespace, Lane: event.QueuedLane, Limit: n}, keys)
+	}
+	return err
 }
 
 // scanQueues returns enough of the front of each namespace's queue to find n events that

@@ -68,15 +68,21 @@ func (s pushInbox) leastTried(ctx context.Context, namespace string) (_ []event.
 	if err != nil {
 		return nil, 0, err
 	}
-	keys := keysOf(namespace, slices.Concat(places, newest.Places))
+	keys := event.KeysAt(namespace, slices.Concat(places, newest.Places))
 	found, err := event.Get(ctx, s.opts.Store, keys).Wait(ctx)
-	least := 0
+	if err != nil {
+		return nil, 0, err
+	}
+	least := -1
 	for i, r := range found.Records {
-		if r.Attempt < found.Records[least].Attempt {
+		if r.IsDue(found.Now) && (least < 0 || r.Attempt < found.Records[least].Attempt) {
 			least = i
 		}
 	}
-	return keys[least : least+1], next, err
+	if least < 0 {
+		return nil, next, s.repairQueue(ctx, keys, len(places))
+	}
+	return keys[least : least+1], next, nil
 }
 
 // Record implements push.Inbox. An event has several outcomes if its lease expired and it was leased again.

@@ -36,11 +36,12 @@ func (all *reservations) begin() *reservation {
 	return &reservation{all: all, released: make(chan struct{})}
 }
 
-// add reserves up to n of the places that no other pull has reserved.
-func (r *reservation) add(namespace string, places []event.Place, n int) {
+// add reserves up to n of the places that no other pull has reserved, and returns their keys.
+func (r *reservation) add(namespace string, places []event.Place, n int) []event.Key {
 	if len(places) == 0 {
-		return
+		return nil
 	}
+	before := len(r.keys)
 	r.all.mu.Lock()
 	defer r.all.mu.Unlock()
 	if r.all.held == nil {
@@ -57,6 +58,7 @@ func (r *reservation) add(namespace string, places []event.Place, n int) {
 			r.keys, n = append(r.keys, event.Key{Namespace: namespace, ID: p.ID}), n-1
 		}
 	}
+	return r.keys[before:]
 }
 
 // awaitOthers waits until it is worth looking again for events that were reserved by another pull.

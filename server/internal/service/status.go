@@ -90,7 +90,7 @@ func (s *Service) findBlockedKeys(ctx context.Context, status *pb.NamespaceStatu
 // readRange returns the places in a range, and the record at each.
 func (s *Service) readRange(ctx context.Context, r event.Range) (page event.Page, found event.Snapshot, err error) {
 	if page, err = s.opts.Store.Scan(ctx, r); err == nil {
-		found, err = event.Get(ctx, s.opts.Store, keysOf(r.Namespace, page.Places)).Wait(ctx)
+		found, err = event.Get(ctx, s.opts.Store, event.KeysAt(r.Namespace, page.Places)).Wait(ctx)
 	}
 	return page, found, err
 }

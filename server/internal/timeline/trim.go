@@ -17,7 +17,9 @@ const step = 1000
 // returns the positions that it got through, and how many bytes they held.
 func (t Timeline) Delete(ctx context.Context, positions []Position, bytes int64) (deleted []Position, freed int64, err error) {
 	sizes := make([]int64, len(positions)) // A rule may run again, and must not count its row twice.
+	gone := make([]bool, len(positions))
 	err = t.Store.Update(ctx, t.Keys(positions), func(i int, record []byte, _ time.Time) (*event.Row, error) {
+		gone[i] = !isAt(record, positions[i].At)
 		if freed, sizes[i] = freed-sizes[i], 0; freed >= bytes {
 			return nil, nil
 		}
@@ -32,12 +34,32 @@ func (t Timeline) Delete(ctx context.Context, positions []Position, bytes int64)
 	if err != nil {
 		return nil, 0, err
 	}
+	suspects := map[string][]event.Key{}
 	for i, p := range positions {
 		if sizes[i] > 0 {
 			deleted = append(deleted, p)
 		}
+		if gone[i] {
+			suspects[p.Endpoint] = append(suspects[p.Endpoint], t.Key(p.Endpoint, p.ID))
+		}
 	}
-	return deleted, freed, nil
+	return deleted, freed, t.repair(ctx, suspects)
+}
+
+func isAt(record []byte, at time.Time) bool {
+	h, _ := ReadHeader(record)
+	return h.At.Equal(at)
+}
+
+// repair is for the rows of each endpoint that were not at their positions. Usually another server
+// has deleted them. But if a row was lost, its position stays, and only a repair lets it be deleted.
+func (t Timeline) repair(ctx context.Context, suspects map[string][]event.Key) error {
+	lists, err := t.Lists(ctx, slices.Collect(maps.Keys(suspects)))
+	for i := 0; i < len(lists) && err == nil; i++ {
+		oldest := event.Range{Namespace: t.Prefix + lists[i].Endpoint, Lane: event.HistoryLane, Group: lists[i].Group, Limit: step}
+		_, err = event.RepairPlaces(ctx, t.Store, oldest, suspects[lists[i].Endpoint], func(record []byte, p event.Place) bool { return isAt(record, p.Due) })
+	}
+	return err
 }
 
 // Trimmer deletes a timeline's oldest rows. It remembers how old each endpoint's

@@ -56,6 +56,9 @@ type Store struct {
 	filter  filter
 	space   space
 
+	// repairMu is held from the start of a Repair until its writes are durable.
+	repairMu sync.Mutex
+
 	// rowLocks make each row's read, rule and write one step. None is held while waiting for a commit.
 	rowLocks [256]sync.Mutex
 

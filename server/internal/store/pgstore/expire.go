@@ -5,6 +5,8 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 const (
@@ -15,7 +17,7 @@ const (
 
 // deleteExpired removes expired rows in steps, between which other calls run.
 func (s *Store) deleteExpired(ctx context.Context) {
-	for sleep(ctx, expireEvery) {
+	for wake.Sleep(ctx, expireEvery) {
 		for deleted := expireStep; deleted == expireStep; {
 			q := s.newQuery(func(rows pgx.Rows) (err error) {
 				deleted, err = pgx.CollectOneRow(rows, pgx.RowTo[int])
@@ -25,15 +27,5 @@ func (s *Store) deleteExpired(ctx context.Context) {
 				break // The batches report an outage.
 			}
 		}
-	}
-}
-
-// sleep returns false if ctx ends first.
-func sleep(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }

@@ -4,17 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 )
 
 // prepare does all that can refuse a database at start.
-func (s *Store) prepare(ctx context.Context, log *slog.Logger) error {
+func (s *Store) prepare(ctx context.Context) error {
 	mayLose, err := s.checkSettings(ctx)
 	if err != nil {
 		return err
 	}
 	if mayLose {
-		log.Warn("PostgreSQL replicates asynchronously, so a failover may lose acknowledged events: set synchronous_standby_names")
+		s.log.Warn("PostgreSQL replicates asynchronously, so a failover may lose acknowledged events: set synchronous_standby_names")
 	}
 	if err := s.migrate(ctx); err != nil {
 		return err

@@ -26,6 +26,7 @@ type Store struct {
 	batches, reads *pgxpool.Pool
 	// sender starts each of this server's notifications, so that it can ignore them.
 	sender string
+	log    *slog.Logger
 
 	stopWorkers context.CancelFunc
 	workers     sync.WaitGroup
@@ -44,8 +45,8 @@ func open(ctx context.Context, url string, log *slog.Logger, pollEvery time.Dura
 	if err != nil {
 		return nil, fmt.Errorf("the PostgreSQL URL is not valid: %w", err)
 	}
-	s := &Store{settings: settings, sender: rand.Text()}
-	if err := s.connect(ctx, log); err != nil {
+	s := &Store{settings: settings, sender: rand.Text(), log: log}
+	if err := s.connect(ctx); err != nil {
 		return nil, fmt.Errorf("cannot use PostgreSQL: %w", plain(err))
 	}
 	s.Store = remote.Start(remote.Options[*query]{
@@ -55,13 +56,14 @@ func open(ctx context.Context, url string, log *slog.Logger, pollEvery time.Dura
 	opened, _ := s.now(ctx)
 
 	ctx, s.stopWorkers = context.WithCancel(context.WithoutCancel(ctx))
-	s.workers.Go(func() { s.listen(ctx, log) })
+	s.workers.Go(func() { s.listen(ctx) })
 	s.workers.Go(func() { s.poll(ctx, opened, pollEvery) })
 	s.workers.Go(func() { s.deleteExpired(ctx) })
+	s.workers.Go(func() { s.keepRecounting(ctx) })
 	return s, nil
 }
 
-func (s *Store) connect(ctx context.Context, log *slog.Logger) (err error) {
+func (s *Store) connect(ctx context.Context) (err error) {
 	// Batches use one connection at a time. The others are for replacing one that pgx is still closing.
 	config := s.pool.Copy()
 	config.MinConns, config.MinIdleConns, config.MaxConns = 0, 0, 16
@@ -72,7 +74,7 @@ func (s *Store) connect(ctx context.Context, log *slog.Logger) (err error) {
 		s.batches.Close()
 		return err
 	}
-	if err = s.prepare(ctx, log); err != nil {
+	if err = s.prepare(ctx); err != nil {
 		s.disconnect()
 	}
 	return err

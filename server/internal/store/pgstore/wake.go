@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/hex"
 	"errors"
-	"log/slog"
 	"strconv"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/hookseal/hookseal/server/internal/event"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 const (
@@ -29,7 +29,7 @@ func (s *Store) channel() string { return "hookseal_" + strconv.FormatInt(s.lock
 // poll passes on the changes that other servers have made since a given time. It runs even
 // while LISTEN seems to work, because a connection that has silently died looks the same.
 func (s *Store) poll(ctx context.Context, since time.Time, every time.Duration) {
-	for sleep(ctx, every) {
+	for wake.Sleep(ctx, every) {
 		var namespaces []string
 		q := s.newQuery(readNames(&namespaces), `SELECT DISTINCT namespace FROM hookseal.lanes WHERE lane IN ($1, $2) AND added_at >= $3`,
 			int16(event.QueuedLane), int16(event.LeasedLane), since.UnixMicro())
@@ -48,11 +48,11 @@ func (s *Store) poll(ctx context.Context, since time.Time, every time.Duration) 
 }
 
 // listen passes other servers' changes on at once, where LISTEN is available.
-func (s *Store) listen(ctx context.Context, log *slog.Logger) {
-	for again := true; again; again = sleep(ctx, listenAgainAfter) {
+func (s *Store) listen(ctx context.Context) {
+	for again := true; again; again = wake.Sleep(ctx, listenAgainAfter) {
 		// Other errors are not logged, because the batches report an outage and poll misses nothing.
 		if errors.Is(s.listenOnce(ctx), errPooled) {
-			log.Info("PostgreSQL is behind a connection pooler, so this server polls for other servers' events", "every", pollEvery.String())
+			s.log.Info("PostgreSQL is behind a connection pooler, so this server polls for other servers' events", "every", pollEvery.String())
 			return
 		}
 	}

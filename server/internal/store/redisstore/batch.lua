@@ -14,6 +14,30 @@ function added.count(key, field, change)
   if call('HINCRBY', key, field, change) == 0 then call('HDEL', key, field) end
 end
 
+-- Returns a namespace's bytes, and then the size of each lane. It deletes the bytes once
+-- the lanes are empty, because a row that was lost could not take its own off.
+function added.counts(key, bytes, ...)
+  local counts = call('HMGET', key, bytes, ...)
+  for i = 2, #counts do
+    if counts[i] then return counts end
+  end
+  if counts[1] then call('HDEL', key, bytes) end
+  return {}
+end
+
+-- Mends a lane's member that does not match its row, if the row still has a value and the
+-- member is still there. It stores the replacement as the row or, given none, removes the member.
+function added.repair(key, value, replacement, lane, member, counts, field)
+  if (call('GET', key) or '') ~= value or call('ZREM', lane, member) == 0 then return 0 end
+  if replacement == '' then
+    added.count(counts, field, -1)
+  else
+    call('ZADD', lane, 0, member)
+    call('SET', key, replacement)
+  end
+  return 1
+end
+
 -- Publishes a namespace, at most once in a batch.
 local published = {}
 function added.wake(channel, namespace)

@@ -42,10 +42,52 @@ func (p *partition) searchLane(ctx context.Context, key event.Key, lane event.La
 		}
 		for _, m := range members {
 			if group, place, err := parseMember(text(m), grouped); err == nil && place.ID == key.ID {
-				payload, err := p.ask(ctx, 1, "GET", p.keys.payload(key))
-				return remote.Cell{Record: event.DamagedRecord, Lane: lane, Group: group, Due: place.Due, PayloadSize: len(text(payload))}, err
+				size, err := p.payloadSize(ctx, key)
+				return remote.Cell{Record: event.DamagedRecord, Lane: lane, Group: group, Due: place.Due, PayloadSize: size}, err
 			}
 		}
 		from = "(" + text(members[len(members)-1])
 	}
+}
+
+// Repair implements event.Store.
+func (s *Store) Repair(ctx context.Context, r event.Range, places []event.Place) error {
+	for _, place := range places {
+		key := event.Key{Namespace: r.Namespace, ID: place.ID}
+		listed := remote.Cell{Record: event.DamagedRecord, Lane: r.Lane, Group: r.Group, Due: place.Due}
+		if err := s.partitionOf(key).repair(ctx, key, listed); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// repair compares a row with the cell that a lane's member stands for.
+func (p *partition) repair(ctx context.Context, key event.Key, listed remote.Cell) error {
+	value, err := p.ask(ctx, 1, "GET", p.keys.record(key))
+	// The next write to a damaged row finds its place.
+	cell, ok := decodeCell(text(value))
+	if err != nil || !ok || cell.Lane == listed.Lane && cell.Group == listed.Group && cell.Due.Equal(listed.Due) {
+		return err
+	}
+	var replacement string
+	if text(value) == "" {
+		if listed.PayloadSize, err = p.payloadSize(ctx, key); err != nil {
+			return err
+		}
+		replacement = encodeCell(listed)
+	}
+	repaired, err := p.ask(ctx, 1, "repair", p.keys.record(key), text(value), replacement,
+		p.keys.lane(key.Namespace, listed.Lane, listed.Group != ""), member(listed.Group, event.Place{Due: listed.Due, ID: key.ID}),
+		p.keys.counts(), countField(key.Namespace, listed.Lane))
+	if err == nil && integer(repaired) == 1 {
+		p.store.log.Error("an event's record was deleted or changed in Redis: check that nothing else writes to Hookseal's keys or evicts them",
+			"namespace", key.Namespace, "event_id", key.ID)
+	}
+	return err
+}
+
+func (p *partition) payloadSize(ctx context.Context, key event.Key) (int, error) {
+	payload, err := p.ask(ctx, 1, "GET", p.keys.payload(key)) // The documented ACL has no STRLEN.
+	return len(text(payload)), err
 }

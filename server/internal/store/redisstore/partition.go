@@ -101,7 +101,7 @@ func (t *transfer) arguments(counted []string) arguments {
 		args.addCommand(q.command...)
 	}
 	for _, namespace := range counted {
-		command := []string{"HMGET", t.keys.counts()}
+		command := []string{"counts", t.keys.counts()}
 		for lane := range event.Lanes {
 			command = append(command, countField(namespace, lane))
 		}

@@ -219,3 +219,24 @@ func (s suite) manyNamespaces() {
 		require.Equal(s, some, got, "prefix %q", prefix)
 	}
 }
+
+func (s suite) repairNothing() {
+	row := inGroup(event.WaitingLane, "g", 0)
+	row.Payload = []byte("payload")
+	for _, id := range []string{"deleted", "moved", "stays"} {
+		s.put(key(id), row)
+	}
+	list := event.Range{Namespace: "ns", Lane: event.WaitingLane, Group: "g"}
+	places := s.scan(list)
+	s.put(key("deleted"), event.Row{})
+	s.put(key("moved"), inGroup(event.WaitingLane, "g", 1))
+
+	require.NoError(s, s.store.Repair(s.Context(), list, places))
+	require.Equal(s, []string{"stays", "moved"}, ids(s.scan(list)))
+	require.Nil(s, s.get(key("deleted")))
+	require.Equal(s, row.Record, s.get(key("stays")))
+	require.Equal(s, row.Payload, s.payload(key("moved")))
+	counts, err := s.store.Counts(s.Context(), "")
+	require.NoError(s, err)
+	require.Equal(s, event.Counts{Rows: [event.Lanes]int64{event.WaitingLane: 2}, Bytes: 14}, counts["ns"])
+}
