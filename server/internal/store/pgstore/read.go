@@ -107,7 +107,7 @@ func (s *Store) Payloads(ctx context.Context, keys []event.Key) ([][]byte, error
 		return nil, err
 	}
 	// A missing payload makes a dead letter, but that connection may lead to a former
-	// primary. A batch has the last word.
+	// primary. A batch runs only on the primary, so it asks again there.
 	if q := s.missingPayloads(keys, payloads); q != nil {
 		if _, err := s.Ask(ctx, question{Query: q, Cost: len(keys)}); err != nil {
 			return nil, err

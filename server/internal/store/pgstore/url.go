@@ -12,10 +12,9 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
-)
 
-// slowestLink is in bytes a second.
-const slowestLink = 4 << 20
+	"github.com/hookseal/hookseal/server/internal/store/remote"
+)
 
 var schemaName = regexp.MustCompile(`^[a-z_][a-z0-9_]{0,62}$`)
 
@@ -69,7 +68,7 @@ func parseURL(url string) (*settings, error) {
 
 // timeLimit is how long PostgreSQL has to answer a call that moves this many bytes.
 func (s *settings) timeLimit(bytes int) time.Duration {
-	return s.timeout + time.Duration(bytes)*time.Second/slowestLink
+	return s.timeout + remote.TransferTime(bytes)
 }
 
 // sql puts the schema in place of each "hookseal." in a statement.

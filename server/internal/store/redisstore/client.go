@@ -13,14 +13,11 @@ import (
 
 	"github.com/hookseal/hookseal/server/internal/fault"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/store/remote"
 )
 
-const (
-	// topologyEvery bounds how long a failover that nobody announced goes unnoticed.
-	topologyEvery = 2 * time.Second
-	// slowestLink is in bytes a second.
-	slowestLink = 4 << 20
-)
+// topologyEvery bounds how long a failover that nobody announced goes unnoticed.
+const topologyEvery = 2 * time.Second
 
 var errFull = fault.New(fault.DiskFull, "Redis has reached its maxmemory: raise it, or drain the inbox")
 
@@ -51,7 +48,7 @@ func (s *settings) newClient() (valkey.Client, error) {
 
 // timeLimit is how long Redis has to answer a call that moves this many bytes.
 func (s *settings) timeLimit(bytes int) time.Duration {
-	return s.timeout + time.Duration(bytes)*time.Second/slowestLink
+	return s.timeout + remote.TransferTime(bytes)
 }
 
 // command builds a command that names no key.

@@ -54,7 +54,7 @@ func (k keyspace) format() string { return string(k) + "format" }
 // upgrading exists from when the format is raised until older servers have stopped.
 func (k keyspace) upgrading() string { return string(k) + "upgrading" }
 
-// beat is written so that WAIT has something to wait for.
+// beat is written by each batch, so that WAIT waits for the replicas even if the batch only reads.
 func (k keyspace) beat() string { return string(k) + "beat" }
 
 // fence never exists. A script that declares it goes to the partition's shard,

@@ -20,6 +20,12 @@ type Backend[Q any] interface {
 	Inspect(ctx context.Context) error
 }
 
+// TransferTime is how long some bytes may take to reach the database or to come from it.
+func TransferTime(bytes int) time.Duration {
+	const slowestBytesPerSecond = 4 << 20
+	return time.Duration(bytes) * time.Second / slowestBytesPerSecond
+}
+
 // Batch is the work of many calls, which shares one round trip and one commit.
 type Batch[Q any] struct {
 	// Swaps run first, each atomically. Several may have the same key, and then an earlier write wins.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookseal/hookseal/server/internal/event"
+	"github.com/hookseal/hookseal/server/internal/wake"
 )
 
 const (
@@ -131,11 +132,4 @@ func (s *shard[Q]) refuseUntilRecovered(ctx context.Context, cause error, jobs [
 }
 
 // PauseBeforeRetry waits until the database may be tried again, and returns false if ctx ends first.
-func PauseBeforeRetry(ctx context.Context) bool {
-	select {
-	case <-time.After(retryEvery):
-		return true
-	case <-ctx.Done():
-		return false
-	}
-}
+func PauseBeforeRetry(ctx context.Context) bool { return wake.Sleep(ctx, retryEvery) }
