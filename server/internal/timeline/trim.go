@@ -10,8 +10,12 @@ import (
 	"github.com/hookseal/hookseal/server/internal/event"
 )
 
-// step is the most rows that one commit deletes.
-const step = 1000
+const (
+	// step is the most rows that one commit deletes.
+	step = 1000
+	// repairStep is how many of a list's oldest positions one repair looks at. It is small because servers often race to delete the same rows.
+	repairStep = 32
+)
 
 // Delete deletes rows, in order, until it has freed at least some bytes. It
 // returns the positions that it got through, and how many bytes they held.
@@ -56,7 +60,7 @@ func isAt(record []byte, at time.Time) bool {
 func (t Timeline) repair(ctx context.Context, suspects map[string][]event.Key) error {
 	lists, err := t.Lists(ctx, slices.Collect(maps.Keys(suspects)))
 	for i := 0; i < len(lists) && err == nil; i++ {
-		oldest := event.Range{Namespace: t.Prefix + lists[i].Endpoint, Lane: event.HistoryLane, Group: lists[i].Group, Limit: step}
+		oldest := event.Range{Namespace: t.Prefix + lists[i].Endpoint, Lane: event.HistoryLane, Group: lists[i].Group, Limit: repairStep}
 		_, err = event.RepairPlaces(ctx, t.Store, oldest, suspects[lists[i].Endpoint], func(record []byte, p event.Place) bool { return isAt(record, p.Due) })
 	}
 	return err

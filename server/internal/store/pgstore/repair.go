@@ -13,7 +13,7 @@ import (
 // A row's place is among its own columns, so no place can outlive its row. What a
 // row that is deleted or edited by hand leaves wrong is the table lanes, and its payload.
 const (
-	recountEvery = time.Minute
+	recountEvery = 10 * time.Minute
 	// mostRecounted is the most rows that a namespace may have to be recounted, because all batches wait meanwhile.
 	mostRecounted = 50_000
 
