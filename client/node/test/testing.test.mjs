@@ -1,11 +1,13 @@
 // The test kit. The examples' tests use it too.
 import assert from "node:assert/strict";
+import { readdirSync } from "node:fs";
 import { test } from "node:test";
 
 import { Client, PermanentError } from "hookseal";
 import { testEvent, TestServer } from "hookseal/testing";
 
-import { path, run, startKit } from "./support.mjs";
+import { drain } from "../dist/testing/drain.js";
+import { newClient, path, run, startKit, tempDir } from "./support.mjs";
 
 for (const [runner, ...args] of [
   ["jest", "--rootDir=.", "--config={}", "--transform={}", "--testTimeout=60000", "--runInBand"],
@@ -47,6 +49,24 @@ test("drain retries at once, and reports the dead", async (t) => {
   const causes = await draining.catch(({ errors }) => errors.map(({ cause }) => cause.message).sort());
   assert.deepEqual(causes, ["never", "the downstream service answered 503"]);
   assert.deepEqual(attempts, { flaky: 2, refused: 2, permanent: 1 });
+});
+
+test("drain gives up on an event that it cannot get", async (t) => {
+  const server = await startKit(t, { config: { endpoints: { out: { subscriptions: { all: {} } } } } });
+  await server.client.publish({ endpoint: "out", eventType: "test", body: {} });
+  await server.client.pull({ namespace: "out/all", waitMs: 20_000, leaseMs: 600_000 });
+  await assert.rejects(drain(newClient(server.address), "out/all", assert.fail, 100), /"out\/all" is not empty/);
+});
+
+test("a start that fails or is overtaken by a stop leaves nothing behind", async (t) => {
+  const [temporary, { TMPDIR = "" }] = [tempDir(), process.env];
+  t.after(() => Object.assign(process.env, { TMPDIR }));
+  process.env.TMPDIR = temporary;
+  await assert.rejects(new TestServer({ config: { limit: 1n } }).start(), /BigInt/);
+  const server = new TestServer();
+  t.after(server.stop);
+  await Promise.all([server.start(), server.stop()]); // as when a runner's hook times out
+  assert.deepEqual(readdirSync(temporary), []);
 });
 
 test("a client that was given an address keeps it", async (t) => {

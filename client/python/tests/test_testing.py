@@ -1,14 +1,27 @@
 """The test kit."""
 
 import os
+import sys
 
 import pytest
-from support import SECRET, signed
+from support import PATIENCE, SECRET, signed
 
 import hookseal
 from hookseal.testing import TestServer, make_event
 
 STRIPE = {"provider": "stripe", "secrets": [SECRET]}
+
+LIFETIME_SCRIPT = """
+import gc, glob, os, sys, tempfile, hookseal, hookseal.testing
+
+hookseal.testing.TestServer()
+gc.collect()
+if os.fork() == 0:
+    sys.exit()
+os.wait()
+assert glob.glob(f"{tempfile.gettempdir()}/hookseal-test-*/data")
+hookseal.Client(timeout=60).claim_event("n", "a")
+"""
 
 
 def test_an_earlier_client_follows_each_new_server(connect, server, namespace, monkeypatch):
@@ -29,6 +42,15 @@ def test_a_server_that_cannot_start_says_why(monkeypatch, tmp_path):
     monkeypatch.setenv("HOOKSEAL_BIN", os.fspath(tmp_path / "missing"))
     with pytest.raises(RuntimeError, match="go install"):
         TestServer()
+
+
+def test_a_server_that_is_never_stopped_lasts_until_its_owner_exits(program, tmp_path_factory):
+    temporary = tmp_path_factory.mktemp("temporary")
+    script = program(sys.executable, "-c", LIFETIME_SCRIPT, TMPDIR=str(temporary))
+    assert script.process.wait(PATIENCE) == 0, script.output()
+    assert not list(temporary.iterdir())
+    with pytest.raises(ProcessLookupError):
+        os.killpg(script.process.pid, 0)
 
 
 def test_a_form_whose_url_is_signed(hookseal_server):
@@ -54,6 +76,15 @@ def test_draining_retries_at_once_and_reports_the_dead(hookseal_server):
     with pytest.raises(AssertionError, match="'hopeless' of 'inbox' is dead") as raised:
         hookseal_server.drain("inbox", fail_twice)
     assert isinstance(raised.value.__cause__, KeyError)
+
+
+def test_draining_gives_up_on_an_event_that_it_cannot_get(hookseal_server, monkeypatch):
+    monkeypatch.setattr("hookseal.testing._drain._MAX_IDLE", 0.1)
+    client = hookseal_server.client
+    client.enqueue(namespace="inbox", **signed(client) | STRIPE | {"endpoint": ""})
+    assert client.pull("inbox", wait=20, lease=600).deliveries
+    with pytest.raises(AssertionError, match="'inbox' is not empty"):
+        hookseal_server.drain("inbox", pytest.fail)
 
 
 def test_making_an_event():

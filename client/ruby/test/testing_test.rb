@@ -27,6 +27,22 @@ class TestingTest < TestCase
     end
   end
 
+  test "a server that is never stopped lasts until its owner exits" do
+    temporary = Dir.mktmpdir(nil, TMP)
+    script = Child.new({ "TMPDIR" => temporary }, "ruby", "-I#{ROOT}/lib", "-e", <<~RUBY)
+      require "hookseal/testing"
+      at_exit { Hookseal::Client.new.claim_event("n", "a") if $parent } # Minitest runs its tests in such a hook.
+      Hookseal::Testing::Server.new
+      GC.start
+      Process.wait(fork {})
+      abort "the child removed the data" if Dir["#{temporary}/*/data"].empty?
+      $parent = true
+    RUBY
+    assert_predicate script.status, :success?, script.output
+    assert_empty Dir.children(temporary)
+    assert_raises(Errno::ESRCH) { Process.kill(0, -script.pid) }
+  end
+
   test "a form whose URL is signed" do
     twilio = { provider: "twilio", secrets: "0" * 32, url: "https://shop.example/sms" }
     with_server do |server|
@@ -45,6 +61,13 @@ class TestingTest < TestCase
       assert_match(/"hopeless" .* is dead/, dead.message)
       assert_kind_of KeyError, dead.cause
     end
+  end
+
+  test "draining gives up on an event that it cannot get" do
+    client.enqueue(namespace:, **STRIPE, **signed)
+    refute_empty client.pull(namespace, wait: 20, lease: 600).deliveries
+    drain = Hookseal::Testing.const_get(:Drain).new(client.instance_variable_get(:@caller), namespace, proc { flunk })
+    assert_match(/is not empty/, assert_raises(RuntimeError) { drain.run(max_idle: 0.1) }.message)
   end
 
   test "making an event" do

@@ -1,11 +1,12 @@
 // Runs the hookseal binary on free loopback ports, with a data directory of its own.
 
-import { spawn } from "node:child_process";
+import { spawn, type ChildProcessByStdio } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
+import type { Readable } from "node:stream";
 import { fileURLToPath } from "node:url";
 
 import type { Optional } from "../params.js";
@@ -32,15 +33,19 @@ export interface ServerProcess {
 export async function startProcess(options: TestServerOptions): Promise<ServerProcess> {
   const binary = process.env.HOOKSEAL_BIN?.trim() || "hookseal";
   const dir = mkdtempSync(join(tmpdir(), "hookseal-test-"));
+  const removeData = (): void => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   // An inherited HOOKSEAL_REDIS or HOOKSEAL_DATA would point the tests at real events.
   const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith("HOOKSEAL_"));
-  const child = spawn(binary, serveArgs(options, dir), {
-    env: { ...Object.fromEntries(inherited), ...options.env },
-    stdio: ["ignore", "ignore", "pipe"],
-  });
+  const env = { ...Object.fromEntries(inherited), ...options.env };
+  let child: ChildProcessByStdio<null, null, Readable>;
+  try {
+    child = spawn(binary, serveArgs(options, dir), { env, stdio: ["ignore", "ignore", "pipe"] });
+  } catch (error) {
+    removeData();
+    throw error;
+  }
   const closed = new Promise((resolve) => child.once("close", resolve));
   const kill = (): void => void child.kill("SIGKILL");
-  const removeData = (): void => rmSync(dir, { recursive: true, force: true, maxRetries: 5 });
   process.once("exit", kill).once("exit", removeData);
   const stop = async (): Promise<void> => {
     process.off("exit", kill).off("exit", removeData);

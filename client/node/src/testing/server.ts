@@ -16,6 +16,7 @@ const silent: Logger = { warn: () => undefined, error: () => undefined };
 export class TestServer {
   readonly #options: TestServerOptions;
   #running: (ServerProcess & { client: Client }) | undefined;
+  #lastChange: Promise<unknown> = Promise.resolve();
 
   constructor(options: TestServerOptions = {}) {
     this.#options = options;
@@ -25,20 +26,16 @@ export class TestServer {
    * Starts a new server, from the binary at HOOKSEAL_BIN or on PATH. Every client in this process
    * that was given no address then uses it, including those that were made earlier.
    */
-  readonly start = async (): Promise<void> => {
-    await this.stop();
-    const started = await startProcess(this.#options);
-    this.#running = { ...started, client: connect(started.address) };
-    setTestServer(started.address);
-  };
+  readonly start = (): Promise<void> =>
+    this.#afterLastChange(async () => {
+      await this.#stop();
+      const started = await startProcess(this.#options);
+      this.#running = { ...started, client: connect(started.address) };
+      setTestServer(started.address);
+    });
 
   /** Stops the server, and deletes its data. */
-  readonly stop = async (): Promise<void> => {
-    const running = this.#running;
-    this.#running = undefined;
-    await running?.client.close();
-    await running?.stop();
-  };
+  readonly stop = (): Promise<void> => this.#afterLastChange(() => this.#stop());
 
   /** The gRPC address, for HOOKSEAL_ADDRESS in another process. */
   get address(): string {
@@ -71,6 +68,20 @@ export class TestServer {
    */
   async drain(namespace: string, handler: Handler | Router): Promise<WebhookEvent[]> {
     return drain(connect(this.address, silent), namespace, handlerOf(handler));
+  }
+
+  /** A runner whose hook has timed out calls `stop` while `start` is still running, which would leave the server behind. */
+  #afterLastChange(change: () => Promise<void>): Promise<void> {
+    const changed = this.#lastChange.then(change);
+    this.#lastChange = changed.catch(() => undefined);
+    return changed;
+  }
+
+  async #stop(): Promise<void> {
+    const running = this.#running;
+    this.#running = undefined;
+    await running?.client.close();
+    await running?.stop();
   }
 
   get #current(): ServerProcess & { client: Client } {

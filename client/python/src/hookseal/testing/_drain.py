@@ -8,6 +8,8 @@ from hookseal._rpc import Rpcs
 from hookseal._worker import event_of
 from hookseal.v1.admin_pb2 import NamespaceStatus
 
+_MAX_IDLE = 60  # seconds without an event to handle
+
 
 class _LeaseWithoutBackoff(Lease):
     async def _release(self, error: BaseException) -> None:
@@ -19,7 +21,11 @@ async def drain(rpcs: Rpcs, namespace: str, handler: Handler) -> list[Event]:
     """Handles one event at a time in the caller's thread or task, where a test's state is."""
     completed: list[Event] = []
     failures: dict[tuple[str, str, int], Exception] = {}
+    idle_since = time.monotonic()
     while await _has_work(rpcs, namespace):
+        if time.monotonic() - idle_since > _MAX_IDLE:
+            cause = "another worker holds an event, or one is not due yet"
+            raise AssertionError(f"the inbox {namespace!r} is not empty: {cause}")
         for delivery in (await rpcs.pull(namespace, wait=0.05)).deliveries:
             event = event_of(delivery.event)
             group = LeaseGroup(rpcs, Limits(None, None), time.monotonic())
@@ -33,6 +39,7 @@ async def drain(rpcs: Rpcs, namespace: str, handler: Handler) -> list[Event]:
             else:
                 failures.pop(key, None)
                 completed.append(event)
+            idle_since = time.monotonic()
     if failures:
         dead = (f"the event {key[1]!r} of {key[0]!r} is dead: {e!r}" for key, e in failures.items())
         raise AssertionError("\n".join(dead)) from next(iter(failures.values()))

@@ -1,12 +1,13 @@
 """Runs the hookseal binary on free loopback ports, with a data directory of its own."""
 
+import atexit
 import json
 import os
 import secrets
+import shutil
 import subprocess
 import tempfile
 import time
-import weakref
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypedDict
@@ -32,14 +33,15 @@ class ServerOptions(TypedDict, total=False):
 
 class ServerProcess:
     def __init__(self, options: ServerOptions) -> None:
-        folder = tempfile.TemporaryDirectory(prefix="hookseal-test-")
-        self._log = Path(folder.name, "log")
+        self._owner = os.getpid()
+        self._folder = Path(tempfile.mkdtemp(prefix="hookseal-test-"))
+        self._log = self._folder / "log"
         try:
-            self._process = _spawn(options, Path(folder.name), self._log)
+            self._process = _spawn(options, self._folder, self._log)
         except BaseException:
-            folder.cleanup()
+            shutil.rmtree(self._folder)
             raise
-        self.stop = weakref.finalize(self, _stop, self._process, folder)  # which also runs at exit
+        atexit.register(self.stop)
         try:
             listening = self._wait_until_listening()
         except BaseException:
@@ -47,6 +49,14 @@ class ServerProcess:
             raise
         self.address: str = listening["address"]
         self.ingress_url = f"http://{listening['ingress']}"
+
+    def stop(self) -> None:
+        if os.getpid() != self._owner:  # a forked child inherits the exit handler
+            return
+        atexit.unregister(self.stop)
+        self._process.kill()
+        self._process.wait()
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def logs(self) -> list[str]:
         """Returns the lines that are complete."""
@@ -92,9 +102,3 @@ def _flags(options: ServerOptions, folder: Path) -> list[str]:
         f"--key-file={keys}",
         "--push-allow=127.0.0.0/8",
     ]
-
-
-def _stop(process: subprocess.Popen[bytes], folder: tempfile.TemporaryDirectory[str]) -> None:
-    process.kill()
-    process.wait()
-    folder.cleanup()

@@ -23,8 +23,8 @@ module Hookseal
         @failures = {}
       end
 
-      def run
-        @caller.call(:pull, { namespace: @namespace, wait: 0.05 }).deliveries.each { |one| handle(one) } while work?
+      def run(max_idle: 60)
+        handle_all(max_idle)
         return @completed if @failures.empty?
 
         dead = @failures.values.map { |event, error| "#{event} is dead: #{error.class}: #{error.message}" }
@@ -32,6 +32,19 @@ module Hookseal
       end
 
       private
+
+      def handle_all(max_idle)
+        idle_since = Clock.now
+        while work?
+          if Clock.now - idle_since > max_idle
+            raise "the inbox #{@namespace.inspect} is not empty: another worker holds an event, or one is not due yet"
+          end
+
+          deliveries = @caller.call(:pull, { namespace: @namespace, wait: 0.05 }).deliveries
+          deliveries.each { |delivery| handle(delivery) }
+          idle_since = Clock.now if deliveries.any?
+        end
+      end
 
       def handle(delivery)
         event = Event.from_inbox(delivery.event)

@@ -10,12 +10,21 @@ module Hookseal
     class ServerProcess
       START_TIMEOUT = 60
 
+      # Servers that nobody stopped are stopped by a finalizer. An at_exit hook could run too early,
+      # since Minitest runs its tests in one.
+      @running = []
+      ObjectSpace.define_finalizer(@exit_sentinel = Object.new) { running.dup.each(&:stop) }
+
+      class << self
+        attr_reader :running
+      end
+
       attr_reader :address, :ingress_url
 
       def initialize(config_file: nil, config: {}, env: {}, args: [])
+        @owner = Process.pid
         @dir = Dir.mktmpdir("hookseal-test-")
-        owner = Process.pid
-        at_exit { stop if Process.pid == owner }
+        ServerProcess.running << self
         config_file ||= write("hookseal.yaml", Request.string_or_json(:config, config))
         start(env, *flags(config_file), *args)
         @address, ingress = wait_until_listening.values_at("address", "ingress")
@@ -28,12 +37,23 @@ module Hookseal
       def logs = File.read("#{@dir}/log", encoding: "UTF-8").scrub.split("\n", -1)[...-1]
 
       def stop
-        Process.kill("KILL", @waiter.pid) if @waiter&.alive?
-        @waiter&.join
-        FileUtils.rm_rf(@dir) if @dir
+        return unless ServerProcess.running.delete(self) && Process.pid == @owner # and not a forked child
+
+        if alive?
+          Process.kill("KILL", @pid)
+          Process.wait(@pid)
+        end
+        FileUtils.rm_rf(@dir)
       end
 
       private
+
+      def alive?
+        @pid = nil if @pid && Process.wait(@pid, Process::WNOHANG)
+        !@pid.nil?
+      rescue Errno::ECHILD # the application has waited for it
+        false
+      end
 
       def write(name, text) = "#{@dir}/#{name}".tap { |path| File.write(path, text) }
 
@@ -47,7 +67,7 @@ module Hookseal
         binary = ENV.fetch("HOOKSEAL_BIN", "").strip.then { |path| path.empty? ? "hookseal" : path }
         # An inherited HOOKSEAL_REDIS or HOOKSEAL_DATA would point the tests at real events.
         variables = ENV.keys.grep(/\AHOOKSEAL_/).to_h { |name| [name, nil] }.merge(env.transform_keys(&:to_s))
-        @waiter = Process.detach(spawn(variables, binary, "serve", *flags, %i[out err] => ["#{@dir}/log", "w"]))
+        @pid = spawn(variables, binary, "serve", *flags, %i[out err] => ["#{@dir}/log", "w"])
       rescue SystemCallError => e
         raise "cannot run #{binary.inspect} (#{e.message}). Install the server with \"go install ./cmd/hookseal\" in " \
               "a clone of https://github.com/hookseal/hookseal, and put it on PATH or set HOOKSEAL_BIN to its path"
@@ -55,9 +75,11 @@ module Hookseal
 
       def wait_until_listening
         deadline = Clock.now + START_TIMEOUT
-        until @waiter.join(0.005) || Clock.now > deadline
+        while alive? && Clock.now < deadline
           line = logs.find { |one| one.include?('"msg":"listening"') }
           return JSON.parse(line) if line
+
+          sleep 0.005
         end
         raise ["the test server did not start:", *logs].join("\n")
       end
