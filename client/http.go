@@ -131,10 +131,15 @@ func (c *Client) firstReply(ctx context.Context, outcomes []Outcome) (*pb.HttpRe
 
 // fetchReply gets a stored reply that the server left out of a large response.
 func (c *Client) fetchReply(ctx context.Context, duplicate *pb.ClaimEventResponse) (*pb.HttpReply, error) {
-	// The ID may have been forgotten since. With a lease, claiming it does not mark it as handled.
+	// The ID may have been forgotten since. With a lease, claiming it does not mark it as handled, and it can be handed back.
 	claim, err := c.ClaimEvent(ctx, &pb.ClaimEventRequest{
-		Namespace: duplicate.GetNamespace(), EventId: duplicate.GetEventId(), Lease: duration(time.Second),
+		Namespace: duplicate.GetNamespace(), EventId: duplicate.GetEventId(), Lease: duration(defaultLease),
 	})
+	if claim.GetStatus() == pb.ClaimStatus_CLAIM_STATUS_CLAIMED {
+		_, err = c.ReleaseEvent(ctx, &pb.ReleaseEventRequest{
+			Namespace: claim.GetNamespace(), EventId: claim.GetEventId(), ClaimToken: claim.GetClaimToken(), NotStarted: true,
+		})
+	}
 	return storedReply(claim.GetResult()), err
 }
 

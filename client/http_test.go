@@ -38,7 +38,8 @@ func TestTheLogIsToldWhatTheSenderIsNot(t *testing.T) {
 		spoil        func(*http.Request)
 	}{
 		{"handler fails", "the ledger is down", 500, func(*http.Request) {}},
-		{"forged", "SIGNATURE_MISMATCH", 401, func(r *http.Request) { r.Body = io.NopCloser(strings.NewReader("{}")) }},
+		{"forged", "SIGNATURE_MISMATCH", 401, func(r *http.Request) { r.Body, r.ContentLength = io.NopCloser(strings.NewReader("{}")), 2 }},
+		{"body partly consumed", "before any middleware", 500, func(r *http.Request) { must(r.Body.Read(make([]byte, 5))) }},
 		{"body consumed", "before any middleware", 500, func(r *http.Request) { must(io.ReadAll(r.Body)) }},
 		{"body cut short", "unexpected EOF", 400, func(r *http.Request) { r.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF)) }},
 		{"body never ends", "too large", 413, func(r *http.Request) { r.Body, r.ContentLength = io.NopCloser(new(endless)), -1 }},
@@ -161,23 +162,38 @@ func TestPublicURL(t *testing.T) {
 
 func TestAReplyLeftOutOfALargeResponseIsFetched(t *testing.T) {
 	t.Parallel()
-	c := connect(t, start(t).Addr)
-	const events, size = 60, 60 << 10 // their results are over the 3 MiB that one response holds
-	var list []string
-	for i := range events {
-		list = append(list, fmt.Sprintf(`{"id":"%d"}`, i+1))
-	}
-	body := []byte(`{"events":[` + strings.Join(list, ",") + `]}`)
-	secrets := []string{suite.Env["SCENARIO_SECRET"]}
-	signed := must(c.Sign(t.Context(), &pb.SignRequest{Provider: "gocardless", Secrets: secrets, Body: body}))
-	handler := c.Handler(client.Route{Endpoint: "payments"}, func(_ context.Context, event *client.Event) error {
-		if event.Result = make([]byte, size); event.ID == fmt.Sprint(events) {
-			event.Reply = &pb.HttpReply{Status: http.StatusCreated, Body: event.Result}
+	server := start(t).Addr
+	direct := connect(t, server)
+	const size = 60 << 10 // 60 such results are over the 3 MiB that one response holds
+	deliver := func(c *client.Client, events int, handle client.HandlerFunc) []int {
+		var list []string
+		for i := range events {
+			list = append(list, fmt.Sprintf(`{"id":"%d"}`, i+1))
 		}
-		return nil
-	})
-	for range 2 {
-		w := answer(handler, httpRequest(&pb.VerifyRequest{Method: http.MethodPost, Url: "/", Headers: signed.Headers, Body: body}))
-		assert.Equal(t, []int{http.StatusCreated, size}, []int{w.Code, w.Body.Len()})
+		body := []byte(`{"events":[` + strings.Join(list, ",") + `]}`)
+		signed := must(direct.Sign(t.Context(), &pb.SignRequest{Provider: "gocardless", Secrets: []string{suite.Env["SCENARIO_SECRET"]}, Body: body}))
+		r := httpRequest(&pb.VerifyRequest{Method: http.MethodPost, Url: "/", Headers: signed.Headers, Body: body})
+		w := answer(c.Handler(client.Route{Endpoint: "payments"}, handle), r)
+		return []int{w.Code, w.Body.Len()}
 	}
+	for range 2 {
+		assert.Equal(t, []int{http.StatusCreated, size}, deliver(direct, 60, func(_ context.Context, event *client.Event) error {
+			if event.Result = make([]byte, size); event.ID == "60" {
+				event.Reply = &pb.HttpReply{Status: http.StatusCreated, Body: event.Result}
+			}
+			return nil
+		}))
+	}
+
+	// The handler of a new event runs just before the fetch.
+	forget := func(ctx context.Context, _ *client.Event) error {
+		_, err := direct.ForgetEvent(ctx, &pb.ForgetEventRequest{Namespace: "payments", EventId: "60"})
+		return err
+	}
+	assert.Equal(t, []int{http.StatusOK, 0}, deliver(direct, 61, forget), "the reply has been forgotten")
+	wantState(t, stored(t, direct, "payments", "60"), pb.EventState_EVENT_STATE_RELEASED, 0)
+
+	closing := connect(t, server)
+	closeClient := func(context.Context, *client.Event) error { return closing.Close() }
+	assert.Equal(t, []int{http.StatusServiceUnavailable, 0}, deliver(closing, 60, closeClient), "the fetch fails")
 }

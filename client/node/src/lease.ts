@@ -16,6 +16,7 @@ import { inSpan, type AttemptSpan } from "./trace.js";
 /** The server keeps this much of a failure's message. */
 const maxError = 1 << 10;
 const extensionRetryMs = 1000;
+export const defaultLeaseMs = 60_000;
 
 /** The parts of the client that handling an event needs. */
 export interface Context {
@@ -32,7 +33,7 @@ export interface Limits {
 
 export function limitsOf({ leaseMs, maxRunTimeMs }: Leased & RunLimit): Limits {
   if (maxRunTimeMs && maxRunTimeMs !== Infinity) positive("maxRunTimeMs", maxRunTimeMs);
-  return { leaseMs: leaseMs || 60_000, maxRunTimeMs: maxRunTimeMs || 3600_000 };
+  return { leaseMs: leaseMs || defaultLeaseMs, maxRunTimeMs: maxRunTimeMs || 3600_000 };
 }
 
 /** How an attempt at an event ended. */

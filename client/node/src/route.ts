@@ -2,11 +2,12 @@
 
 import { misconfigured } from "./errors.js";
 import type { Handler } from "./event.js";
+import { ClaimStatus } from "./gen/hookseal/v1/claim.js";
 import type { HttpReply } from "./gen/hookseal/v1/signature.js";
 import { emptyReply, replyToUnhandled, type Accept } from "./http.js";
-import { limitsOf, type Context } from "./lease.js";
+import { defaultLeaseMs, limitsOf, type Context } from "./lease.js";
 import { handleDelivery, type Outcome } from "./once.js";
-import type { Delivery, Keys, Leased, Memory, RunLimit } from "./params.js";
+import type { Delivery, EventKey, Keys, Leased, Memory, RunLimit } from "./params.js";
 import { storedReply, withJsonReply } from "./reply.js";
 import { text } from "./request.js";
 import type { Rpc } from "./rpc.js";
@@ -65,12 +66,16 @@ function withQueryOf(requestUrl: string | undefined, publicUrl: string): string 
 /** Returns the first reply that a handler gave, now or before. */
 async function firstReply(rpc: Rpc, outcomes: Outcome[]): Promise<HttpReply | undefined> {
   for (const { reply, claim } of outcomes) {
-    if (reply) return reply;
-    if (!claim.resultOmitted) continue;
-    // The ID may have been forgotten since. With a lease, claiming it does not mark it as handled.
-    const { result } = await rpc.claimEvent({ namespace: claim.namespace, eventId: claim.eventId, leaseMs: 1000 });
-    const fetched = storedReply(result);
-    if (fetched) return fetched;
+    const found = claim.resultOmitted ? await fetchReply(rpc, claim) : reply;
+    if (found) return found;
   }
   return undefined;
+}
+
+/** Gets a stored reply that the server left out of a large response. */
+async function fetchReply(rpc: Rpc, { namespace, eventId }: EventKey): Promise<HttpReply | undefined> {
+  // The ID may have been forgotten since. With a lease, claiming it does not mark it as handled, and it can be handed back.
+  const { status, claimToken, result } = await rpc.claimEvent({ namespace, eventId, leaseMs: defaultLeaseMs });
+  if (status === ClaimStatus.CLAIMED) await rpc.releaseEvent({ namespace, eventId, claimToken, notStarted: true });
+  return storedReply(result);
 }

@@ -4,7 +4,8 @@ import { test } from "node:test";
 
 import { newClient, newNamespace, startServer } from "./support.mjs";
 
-const client = newClient((await startServer()).address);
+const server = await startServer();
+const client = newClient(server.address);
 const secrets = ["the-shared-secret"];
 const form = { "content-type": "application/x-www-form-urlencoded" };
 
@@ -86,17 +87,27 @@ test("a plain object or array is sent as JSON, to a duplicate too, and other val
 });
 
 test("a reply that was left out of a large response is fetched", async () => {
-  const [count, size] = [60, 60 << 10]; // their results are over the 3 MiB that one response holds
-  const events = Array.from({ length: count }, (_, i) => ({ id: String(i + 1) }));
-  const delivery = await signedBy("gocardless", JSON.stringify({ events }));
-  const receiver = client.handler({ provider: "gocardless", secrets, namespace: delivery.namespace }, (event) => {
-    event.result = Buffer.alloc(size);
-    if (event.id === String(count)) return new Response(event.result, { status: 201 });
-  });
-  for (let i = 0; i < 2; i++) {
-    const response = await post(receiver, delivery);
-    assert.deepEqual([response.status, (await response.text()).length], [201, size]);
+  const [namespace, size] = [newNamespace(), 60 << 10]; // 60 such results are over the 3 MiB that one response holds
+  async function deliver(own, count, handler) {
+    const events = Array.from({ length: count }, (_, i) => ({ id: String(i + 1) }));
+    const delivery = await signedBy("gocardless", JSON.stringify({ events }));
+    const response = await post(own.handler({ provider: "gocardless", secrets, namespace }, handler), delivery);
+    return [response.status, (await response.text()).length];
   }
+  function store(event) {
+    event.result = Buffer.alloc(size);
+    if (event.id === "60") return new Response(event.result, { status: 201 });
+  }
+  for (let i = 0; i < 2; i++) assert.deepEqual(await deliver(client, 60, store), [201, size]);
+
+  // The handler of a new event runs just before the fetch.
+  const key = { namespace, eventId: "60" };
+  assert.deepEqual(await deliver(client, 61, async () => void (await client.forgetEvent(key))), [200, 0]);
+  const { state, attempt } = (await client.getEvent(key)).event;
+  assert.deepEqual([state, attempt], ["EVENT_STATE_RELEASED", 0]);
+
+  const closing = newClient(server.address);
+  assert.deepEqual(await deliver(closing, 60, () => closing.close()), [503, 0]);
 });
 
 test("a route's public URL takes the request's query", async () => {

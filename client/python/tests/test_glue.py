@@ -7,6 +7,7 @@ from typing import Annotated
 
 import fastapi
 import flask
+import httpx2
 import pydantic
 import pytest
 from django.core.handlers.asgi import ASGIRequest
@@ -21,6 +22,7 @@ from werkzeug.exceptions import NotFound
 from werkzeug.test import create_environ
 
 import hookseal
+from hookseal.v1.claim_pb2 import EVENT_STATE_RELEASED
 
 FORM = "application/x-www-form-urlencoded"
 
@@ -119,21 +121,47 @@ def test_a_route_limits_the_run_time(framework, direct, namespace):
     assert "max_run_time" in direct.get_event(namespace, "evt_1").event.last_error
 
 
-def test_a_stored_reply_that_was_left_out_is_fetched(client, direct, namespace):
-    body = json.dumps({"events": [{"id": f"EV{i}"} for i in range(60)]}).encode()
-    secrets = [SHARED["env"]["SCENARIO_SECRET"]]
-    headers = direct.sign(provider="gocardless", secrets=secrets, body=body).headers
-    route, reply = {"endpoint": "payments", "namespace": namespace}, b"r" * 65_000
+def test_a_stored_reply_that_was_left_out_is_fetched(client, direct, namespace, monkeypatch):
+    def deliver(count, handler):
+        body = json.dumps({"events": [{"id": str(i + 1)} for i in range(count)]}).encode()
+        secrets = [SHARED["env"]["SCENARIO_SECRET"]]
+        headers = direct.sign(provider="gocardless", secrets=secrets, body=body).headers
+        request = hookseal.Request("POST", "", headers, body)
+        reply = client.respond(request, handler, endpoint="payments", namespace=namespace)
+        return reply.status, len(reply.body)
 
-    def handler(event):
-        event.result = b"\xff" * 65_000
-        return hookseal.Reply(body=reply) if event.id == "EV59" else None
+    def store(event):
+        event.result = b"\xff" * 65_000  # 60 of these are over the 3 MiB that one response holds
+        return hookseal.Reply(status=201, body=event.result) if event.id == "60" else None
 
-    client.handle(handler, body=body, headers=headers, **route)
-    again = client.handle(pytest.fail, body=body, headers=headers, **route)
-    assert again.outcomes[-1].claim.result_omitted
-    request = hookseal.Request("POST", "", headers, body)
-    assert client.respond(request, pytest.fail, **route).body == reply
+    async def fail(*_, **__):
+        raise hookseal.Unavailable("cannot reach the server")
+
+    assert [deliver(60, store), deliver(60, pytest.fail)] == [(201, 65_000)] * 2
+
+    # The handler of a new event runs just before the fetch.
+    assert deliver(61, lambda _: direct.forget_event(namespace, "60")) == (200, 0)
+    forgotten = direct.get_event(namespace, "60").event
+    assert (forgotten.state, forgotten.attempt) == (EVENT_STATE_RELEASED, 0)
+
+    monkeypatch.setattr("hookseal._rpc.Rpcs.claim_event", fail)
+    assert deliver(60, print_id) == (503, 0)
+
+
+def test_a_reply_is_sent_without_the_framing_of_another_message(framework, post):
+    headers = {"X-Kept": "1", "Content-Length": "99", "Transfer-Encoding": "chunked"}
+    for _ in range(2):
+        sent = post(framework, lambda _: hookseal.Reply(headers=headers, body=b"ok")).headers
+        assert (sent["X-Kept"], sent.get("Content-Length", "2")) == ("1", "2")
+        assert "Transfer-Encoding" not in sent
+
+
+def test_the_response_of_an_http_client_goes_by_its_status(framework, post):
+    def forward(event):
+        return httpx2.Response(503 if event.attempt == 1 else 200, text="for the handler alone")
+
+    answers = [post(framework, forward) for _ in range(2)]
+    assert [(answer.status, answer.body) for answer in answers] == [(500, b""), (200, b"")]
 
 
 def test_a_route_for_each_customer(framework, direct, namespace):
@@ -245,6 +273,29 @@ def test_fastapi_fills_parameters(framework, post):
         return {"db": db, "id": (await request.json())["id"]}
 
     assert post(framework, handler).body == b'{"db":"db","id":"evt_1"}'
+
+
+@only(FastAPI)
+@pytest.mark.parametrize(("returned", "body"), [(None, b""), ({"a": 1}, b'{"a":1}')])
+def test_fastapi_heeds_the_response_parameter(framework, post, returned, body):
+    def handler(event, response: fastapi.Response):
+        response.status_code = 503 if event.attempt == 1 else 202
+        response.headers["X-Attempt"] = str(event.attempt)
+        return returned
+
+    answers = [post(framework, handler) for _ in range(3)]
+    seen = [(answer.status, answer.headers.get("X-Attempt"), answer.body) for answer in answers]
+    assert seen == [(503, "1", body), (202, "2", body), (202, "2", body)]
+
+
+@only(FastAPI)
+def test_fastapi_keeps_the_ack_if_only_a_header_is_set(framework, direct, namespace):
+    def handler(event, response: fastapi.Response):
+        response.headers["X-Request-Id"] = "7"
+
+    view = framework.view(handler, endpoint="particular", namespace=namespace)
+    delivery = signed(direct)
+    assert framework.send(view, delivery["body"], delivery["headers"]).body == b'{"ok":true}'
 
 
 @only(FastAPI)

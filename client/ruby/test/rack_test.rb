@@ -61,15 +61,30 @@ class RackTest < TestCase
     end
   end
 
+  def deliver_payments(count, &block)
+    delivery = payments({ events: (1..count).map { |i| { id: i.to_s } } }.to_json)
+    status, _, body = request(webhook(endpoint: "payments", &block), **delivery)
+    [status, body.size]
+  end
+
   test "a stored reply that was left out is fetched" do
-    delivery = payments({ events: Array.new(60) { |i| { id: "EV#{i}" } } }.to_json)
-    reply = "r" * 65_000
-    app = webhook(endpoint: "payments") do |event|
-      event.result = "\xFF" * 65_000
-      [200, {}, [reply]] if event.id == "EV59"
+    store = lambda do |event, _env|
+      event.result = "\xFF" * 65_000 # 60 of these are over the 3 MiB that one response holds
+      [201, {}, ["r" * 65_000]] if event.id == "60"
     end
-    2.times { assert_equal [200, {}, reply], request(app, **delivery) }
-    assert client.handle(endpoint: "payments", namespace:, **delivery) { flunk }.outcomes.last.claim.result_omitted
+    2.times { assert_equal [201, 65_000], deliver_payments(60, &store) }
+
+    # The handler of a new event runs just before the fetch.
+    assert_equal [200, 0], deliver_payments(61) { client.forget_event(namespace, "60") }
+    assert_equal [:EVENT_STATE_RELEASED, 0], [stored("60").state, stored("60").attempt]
+
+    client.define_singleton_method(:claim_event) { |*| raise Hookseal::Unavailable, "cannot reach the server" }
+    assert_equal [503, 0], deliver_payments(60) { nil }
+  end
+
+  test "a reply is sent without the framing of another message" do
+    app = webhook { [200, { "x-kept" => "1", "Content-Length" => "99", "Transfer-Encoding" => "chunked" }, ["ok"]] }
+    2.times { assert_equal [200, { "x-kept" => "1" }, "ok"], request(app, **signed) }
   end
 
   test "a route limits the run time" do

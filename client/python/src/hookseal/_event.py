@@ -138,10 +138,16 @@ def check_status(status: int, retry_after: str | None = None) -> None:
     raise DownstreamError(message)
 
 
-def check_response(response: object) -> None:
-    """Calls check_status for a Reply or any HTTP library's response, and ignores other values."""
+def response_status(response: object) -> int | None:
+    """Returns the status of a Reply or any HTTP library's response, and None for other values."""
     status = getattr(response, "status_code", None) or getattr(response, "status", None)
-    headers: Any = getattr(response, "headers", None)
-    if isinstance(status, int) and status >= 100 and hasattr(headers, "items"):
-        delays = (value for name, value in headers.items() if name.lower() == "retry-after")
+    has_headers = hasattr(getattr(response, "headers", None), "items")
+    return status if isinstance(status, int) and status >= 100 and has_headers else None
+
+
+def check_response(response: Any) -> None:
+    """Calls check_status for a Reply or any HTTP library's response, and ignores other values."""
+    if status := response_status(response):
+        headers = response.headers.items()
+        delays = (value for name, value in headers if name.lower() == "retry-after")
         check_status(status, next(delays, None))

@@ -15,6 +15,7 @@ from fastapi.routing import APIRoute
 from starlette.types import Message
 
 from hookseal import Event, Reply
+from hookseal._event import response_status
 from hookseal._lease import checked_reply
 from hookseal._router import AnyHandler, handler_for, handlers_in
 
@@ -109,30 +110,42 @@ class _Invocation:
     reply: Reply | None = None
 
 
-async def _invocation(request: fastapi.Request) -> Any:
-    return request.scope["hookseal.invocation"]
+async def _invocation(request: fastapi.Request, response: Response) -> Any:
+    """FastAPI gives the same `response` to the handler and to all of its dependencies."""
+    return request.scope["hookseal.invocation"], response
 
 
 def _endpoint(handler: Callable[..., Any]) -> Callable[..., Awaitable[None]]:
     """Returns an endpoint that asks FastAPI for the handler's parameters after the event."""
 
-    async def endpoint(_hookseal: _Invocation, **given: Any) -> None:
-        returned = await call(handler, _hookseal.event, **given)
+    async def endpoint(_hookseal: tuple[_Invocation, Response], **given: Any) -> None:
+        invocation, settings = _hookseal
+        returned = await call(handler, invocation.event, **given)
         # A failure is raised here, so that dependencies roll back.
-        _hookseal.reply = checked_reply(_hookseal.event, await _reply(returned))
+        invocation.reply = checked_reply(invocation.event, await _reply(returned, settings))
 
     others = list(inspect.signature(handler, eval_str=True).parameters.values())[1:]
     kind = inspect.Parameter.KEYWORD_ONLY
-    invocation = inspect.Parameter("_hookseal", kind, default=fastapi.Depends(_invocation))
-    vars(endpoint)["__signature__"] = inspect.Signature([*others, invocation])
+    own = inspect.Parameter("_hookseal", kind, default=fastapi.Depends(_invocation))
+    vars(endpoint)["__signature__"] = inspect.Signature([*others, own])
     return endpoint
 
 
-async def _reply(returned: object) -> Reply | None:
-    if returned is None or isinstance(returned, Reply):
-        return returned
+async def _reply(returned: object, settings: Response) -> object:
+    """Converts a handler's result to a Reply, where FastAPI would have made a response of it.
+
+    `settings` has the status and headers, if any, that were set on a `Response` parameter.
+    """
     if not isinstance(returned, Response):
-        returned = JSONResponse(jsonable_encoder(returned))
+        if isinstance(returned, Reply) or response_status(returned):
+            return returned
+        if returned is None and not settings.status_code:
+            return None  # the sender gets the provider's ack
+        status = settings.status_code or 200
+        if returned is None or status == 204:
+            returned = Response(None, status, settings.headers)
+        else:
+            returned = JSONResponse(jsonable_encoder(returned), status, settings.headers)
     body = bytearray()
 
     async def keep(message: Message) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,6 +21,11 @@ from hookseal.v1.signature_pb2 import HttpReply
 
 METHODS = ["GET", "HEAD", "POST"]
 """Some providers test an endpoint with GET or HEAD."""
+
+# These describe one message's transfer, and would be wrong on another.
+_FRAMING = {"connection", "content-length", "keep-alive", "transfer-encoding"}
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
+_HEADER_VALUE = re.compile(r"[\t\x20-\x7e\x80-\xff]*")
 
 
 @dataclass
@@ -109,31 +115,25 @@ class Http(Once):
                     return enqueued.verification.handshake
                 return ack_or_default(enqueued.ack)
             received, claims = await self._claim_all(namespace, ttl, limits, webhook)
+            if received.verification.HasField("handshake"):
+                return received.verification.handshake
+            reply = await _run_handlers(claims, handler) or await self._first_reply(claims, limits)
+            return _sendable(reply) if reply else ack_or_default(received.ack)
         except VerificationError as error:
             if error.response.HasField("handshake"):
                 return error.response.handshake
             return _refuse(401, error)
         except Error as error:
             return _refuse(413 if error.reason == "BODY_TOO_LARGE" else 503, error)
-        if received.verification.HasField("handshake"):
-            return received.verification.handshake
-        return (
-            await _run_handlers(claims, handler)
-            or await self._first_reply(claims, limits)
-            or ack_or_default(received.ack)
-        )
 
     async def _first_reply(self, claims: Claims, limits: Limits) -> HttpReply | None:
         """Returns the first reply that a handler gave, now or before."""
-        try:
-            for outcome in claims.outcomes:
-                reply = outcome.reply
-                if outcome.claim.result_omitted:
-                    reply = stored_reply(await self._fetch_result(outcome.claim, limits))
-                if reply:
-                    return reply
-        except Error as error:  # every event is handled, so the sender still gets a success
-            log.warning("cannot fetch the stored reply to a duplicate: %r", str(error))
+        for outcome in claims.outcomes:
+            reply = outcome.reply
+            if outcome.claim.result_omitted:
+                reply = stored_reply(await self._fetch_result(outcome.claim, limits))
+            if reply:
+                return reply
         return None
 
     async def _fetch_result(self, duplicate: ClaimEventResponse, limits: Limits) -> bytes:
@@ -156,6 +156,17 @@ async def _run_handlers(claims: Claims, handler: Handler) -> HttpReply | None:
         _, error = failures[0]
         return error.reply if isinstance(error, FailureReply) else HttpReply(status=500)
     return None
+
+
+def _sendable(reply: HttpReply) -> HttpReply:
+    """Returns a handler's reply without the headers that would break the response."""
+    headers = {
+        name: value
+        for name, value in reply.headers.items()
+        if _HEADER_NAME.fullmatch(name) and name.lower() not in _FRAMING
+        if _HEADER_VALUE.fullmatch(value)
+    }
+    return HttpReply(status=reply.status, headers=headers, body=reply.body)
 
 
 def _refuse(status: int, error: Exception) -> HttpReply:

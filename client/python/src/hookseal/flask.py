@@ -8,9 +8,10 @@ from typing import Any
 from flask import Response, current_app, request
 from typing_extensions import Unpack
 from werkzeug.exceptions import ClientDisconnected
+from werkzeug.wrappers import Response as BaseResponse
 
 from hookseal import METHODS, Client, Event, Reply, Request, Route, _http
-from hookseal._event import Handler
+from hookseal._event import Handler, response_status
 from hookseal._headers import wsgi_headers
 from hookseal._router import handler_for
 from hookseal._shared_namespace import warn_if_shared
@@ -33,11 +34,13 @@ def webhook(
         if not route_for:
             warn_if_shared(client._core._caller.settings, route, handler)
 
-        def handle(event: Event) -> Reply | None:
+        def handle(event: Event) -> object:
             call = current_app.ensure_sync(handler_for(handler, event))
             returned = call(event, **request.view_args or {})
             if returned is None or isinstance(returned, Reply):
                 return returned
+            if response_status(returned) and not isinstance(returned, BaseResponse):
+                return returned  # an HTTP client's response, of which only the status counts
             response = current_app.make_response(returned)
             response.direct_passthrough = False
             body = response.get_data()

@@ -65,9 +65,6 @@ module Hookseal
           return found if found
         end
         nil
-      rescue Error => e # every event is handled, so the sender still gets a success
-        Log.problem(:warn, "cannot fetch the stored reply to a duplicate", e)
-        nil
       end
 
       def fetch_reply(duplicate)

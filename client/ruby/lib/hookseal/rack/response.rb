@@ -6,10 +6,14 @@ module Hookseal
   module Rack
     # Converts between Rack's responses and the replies that the server stores.
     module Response
+      # These headers describe one message's transfer, and would be wrong on another.
+      FRAMING = %w[connection content-length keep-alive transfer-encoding].freeze
+
       class << self
         # Rack 3 demands names in lower case, and Rack 2 accepts them.
         def from_reply(reply, head:)
-          [reply.status, reply.headers.to_h.transform_keys(&:downcase), head || reply.body.empty? ? [] : [reply.body]]
+          headers = reply.headers.to_h.transform_keys(&:downcase).select { |name, value| sendable?(name, value) }
+          [reply.status, headers, head || reply.body.empty? ? [] : [reply.body]]
         end
 
         # A block returns its last value whether it means to or not, so only a whole response counts.
@@ -22,6 +26,10 @@ module Hookseal
         end
 
         private
+
+        def sendable?(name, value)
+          name.match?(/\A[\w!#$%&'*+.^`|~-]+\z/) && !FRAMING.include?(name) && !value.match?(/[\0-\x08\n-\x1f\x7f]/)
+        end
 
         def whole(body)
           return body.b if body.is_a?(String)
