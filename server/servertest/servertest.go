@@ -4,6 +4,7 @@ package servertest
 
 import (
 	"log/slog"
+	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -60,10 +61,10 @@ func Start(t testing.TB, opts Options) *Server {
 	t.Helper()
 	s := &Server{t: t, Dir: t.TempDir()}
 	s.opts = server.Options{
-		Listen:        "127.0.0.1:0",
+		Listen:        s.reservePort(),
 		AdminListen:   "127.0.0.1:0",
-		IngressListen: "127.0.0.1:0",
-		HTTPListen:    "127.0.0.1:0",
+		IngressListen: s.reservePort(),
+		HTTPListen:    s.reservePort(),
 		Data:          filepath.Join(s.Dir, "data"),
 		Config:        filepath.Join(s.Dir, "hookseal.yaml"),
 		KeyFile:       filepath.Join(s.Dir, "hookseal.keys"),
@@ -123,6 +124,22 @@ func (s *Server) Restart() {
 		s.opts.Listen, s.opts.IngressListen, s.opts.HTTPListen = s.Addr, s.running.IngressAddr(), s.running.HTTPAddr()
 		s.IngressURL, s.HTTPURL = urlOf(s.opts.IngressListen, s.opts.IngressTLSCert), urlOf(s.opts.HTTPListen, s.opts.TLSCert)
 	}
+}
+
+// reservePort returns an address that stays free for the server, also while that is stopped. The system gives
+// nobody a port that has an open connection, and yet lets a server that asks for that port listen on it.
+func (s *Server) reservePort() string {
+	s.t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	s.check(err)
+	defer listener.Close()
+	dialed, err := net.Dial("tcp", listener.Addr().String())
+	s.check(err)
+	s.t.Cleanup(func() { _ = dialed.Close() })
+	accepted, err := listener.Accept()
+	s.check(err)
+	s.t.Cleanup(func() { _ = accepted.Close() })
+	return listener.Addr().String()
 }
 
 func urlOf(address, certificate string) string {

@@ -72,15 +72,29 @@ export async function startProgram(command, args, env, announcement = /listening
   return program;
 }
 
+/**
+ * Returns an address that stays free for a server, also while that is stopped. The system gives nobody
+ * a port that has an open connection, and yet lets a server that asks for that port listen on it.
+ */
+async function reservePort() {
+  const listener = createServer((socket) => socket.unref()).listen(0, "127.0.0.1");
+  await once(listener, "listening");
+  const { port } = listener.address();
+  connect(port, "127.0.0.1").unref();
+  await once(listener, "connection");
+  listener.close();
+  return `127.0.0.1:${port}`;
+}
+
 /** Starts the real server. `start` brings it back with the same address and data. */
 export async function startServer({ config = path("../scenarios/hookseal.yaml"), env = shared.env, args = [] } = {}) {
   const data = tempDir();
   const server = {
-    address: "127.0.0.1:0",
+    address: await reservePort(),
     async start() {
       const all = ["serve", "--listen", server.address, "--data", data, "--config", config, ...args];
-      const { address, stop } = await startProgram(bin, all, env);
-      return Object.assign(server, { address, stop });
+      const { stop } = await startProgram(bin, all, env);
+      return Object.assign(server, { stop });
     },
   };
   return server.start();

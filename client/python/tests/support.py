@@ -25,8 +25,18 @@ SECRET = SHARED["env"]["SCENARIO_STRIPE_SECRET"]
 PATIENCE = 60
 
 
-def free_port():
+_reservations = []
+
+
+def reserve_port():
+    """Returns a port that stays free until a test's own server listens on it.
+
+    The system gives nobody a port that has an open connection, and yet lets a server that asks
+    for that port listen on it.
+    """
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        _reservations.append(socket.create_connection(listener.getsockname()))
+        _reservations.append(listener.accept()[0])
         return listener.getsockname()[1]
 
 
@@ -69,8 +79,11 @@ class Program:
                 start_new_session=True,
             )
         if port:
-            until(lambda: listening(port) or self.process.poll() is not None)
-            assert self.process.poll() is None, self.output()
+            self.wait_until(lambda: listening(port))
+
+    def wait_until(self, condition):
+        until(lambda: condition() or self.process.poll() is not None)
+        assert self.process.poll() is None, self.output()
 
     def output(self):
         return self.log.read_text()
@@ -87,7 +100,7 @@ class Program:
 
 class Server:
     def __init__(self, folder, *flags, config=CONFIG):
-        self.port = free_port()
+        self.port = reserve_port()
         self.address = f"127.0.0.1:{self.port}"
         self._folder = folder
         self._flags = (
@@ -103,7 +116,8 @@ class Server:
 
     def start(self):
         command = os.environ["HOOKSEAL_BIN"], "serve", *self._flags
-        self.program = Program(self._folder, *command, port=self.port, **SHARED["env"])
+        self.program = Program(self._folder, *command, **SHARED["env"])
+        self.program.wait_until(lambda: '"msg":"listening"' in self.program.output())
 
 
 class Relay:

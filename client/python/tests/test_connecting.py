@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from support import CONFIG, PATIENCE, free_port, signed, until
+from support import CONFIG, PATIENCE, reserve_port, signed, until
 
 import hookseal
 from hookseal._settings import Settings
@@ -89,7 +89,7 @@ def test_a_key_in_place_of_a_path_is_not_printed(monkeypatch, name, text):
 
 
 def test_loopback_ignores_a_proxy(connect, server, monkeypatch):
-    monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{free_port()}")
+    monkeypatch.setenv("grpc_proxy", f"http://127.0.0.1:{reserve_port()}")
     for name in "no_proxy", "no_grpc_proxy":
         monkeypatch.delenv(name, raising=False)
     assert connect(f"localhost:{server.port}").list_providers().providers
@@ -97,7 +97,7 @@ def test_loopback_ignores_a_proxy(connect, server, monkeypatch):
 
 def test_no_server(connect):
     with pytest.raises(hookseal.Unavailable, match="cannot reach the server") as raised:
-        connect(f"127.0.0.1:{free_port()}", timeout=1).claim_event("n", "a")
+        connect(f"127.0.0.1:{reserve_port()}", timeout=1).claim_event("n", "a")
     assert type(raised.value) is hookseal.Unavailable
 
 

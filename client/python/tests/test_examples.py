@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 import pytest
-from support import PACKAGE, PATIENCE, SECRET, free_port, until
+from support import PACKAGE, PATIENCE, SECRET, reserve_port, until
 
 EXAMPLES = PACKAGE / "examples"
 
@@ -38,7 +38,7 @@ def check_limit(port):
 @pytest.fixture
 def gunicorn(program):
     def start(server, kind, app, workers=2, **env):
-        port = free_port()
+        port = reserve_port()
         flags = f"--preload --workers {workers} --worker-class {kind} --bind 127.0.0.1:{port}"
         command = sys.executable, "-m", "gunicorn", *flags.split(), "--no-control-socket", app
         env["PYTHONPATH"] = os.pathsep.join(
@@ -91,7 +91,7 @@ def test_django_takes_a_chunked_body(gunicorn, server, direct):
 
 
 def test_inbox(program, own_server):
-    server, port = own_server(), free_port()
+    server, port = own_server(), reserve_port()
     uvicorn = sys.executable, "-m", "uvicorn", "--app-dir", EXAMPLES, "--port", port, "inbox:app"
     program(*uvicorn, port=port, HOOKSEAL_ADDRESS=server.address)
     assert [send(port, "a"), send(port, "a"), send(port, "b", secret="wrong")] == [200, 200, 401]

@@ -17,7 +17,7 @@ from django.http import Http404, StreamingHttpResponse
 from fastapi.responses import StreamingResponse
 from fastapi.testclient import TestClient
 from frameworks import Django, FastAPI, Flask
-from support import SECRET, SHARED, free_port, signed, until
+from support import SECRET, SHARED, reserve_port, signed, until
 from werkzeug.exceptions import NotFound
 from werkzeug.test import create_environ
 
@@ -199,7 +199,7 @@ def test_the_log_gets_what_the_sender_does_not(framework, post, caplog):
 
 
 def test_an_outage_is_503(framework, post, monkeypatch):
-    unreachable = type(framework.glued)(f"127.0.0.1:{free_port()}", timeout=0.1)
+    unreachable = type(framework.glued)(f"127.0.0.1:{reserve_port()}", timeout=0.1)
     monkeypatch.setattr(framework, "glued", unreachable)
     assert post(framework, print_id).status == 503
 

@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import PACKAGE, PATIENCE, free_port, listening, until
+from support import PACKAGE, PATIENCE, listening, reserve_port, until
 
 GUIDES = sorted((PACKAGE.parents[1] / "docs/guides").glob("[a-z]*.md"))
 PORTS = re.compile(r"\b(50051|8400|8080|9090)\b")
@@ -79,7 +79,7 @@ class Terminal:
 @pytest.mark.parametrize("guide", GUIDES, ids=lambda guide: guide.stem)
 def test_guide(guide, tmp_path, request):
     text = guide.read_text(encoding="utf-8")
-    ports = {port: str(free_port()) for port in ["50051", *PORTS.findall(text)]}
+    ports = {port: str(reserve_port()) for port in ["50051", *PORTS.findall(text)]}
     blocks = re.findall(
         r"^```(\w*)\n(.*?)^```", PORTS.sub(lambda m: ports[m[0]], text), re.M | re.S
     )

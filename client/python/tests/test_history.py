@@ -44,10 +44,10 @@ def test_a_subscription_is_paused_and_resumed(client, hookseal_server):
 def test_a_search_reads_every_page(client):
     for event_id in "abcde":
         enqueue(client, event_id, "charge.failed" if event_id == "c" else "invoice.paid")
-    hour_ago = datetime.now() - timedelta(hours=1)
-    found = client.search("billing", types="invoice.*", since=hour_ago, page_size=1)
+    earlier = datetime.now() - timedelta(hours=2)  # local time, which may have jumped by an hour
+    found = client.search("billing", types="invoice.*", since=earlier, page_size=1)
     assert [entry.event_id for entry in found] == list("edba")
-    assert list(client.search(until=hour_ago)) == []
+    assert list(client.search(until=earlier)) == []
     assert list(client.search(state="HISTORY_STATE_DEAD")) == []
     assert b"charge" in client.get_history_entry("billing", "c").entry.request.body
 

@@ -45,14 +45,15 @@ def test_closing_waits_for_them_and_the_caller_does_not(connect, own_server, bac
     closing = background(client.close)
     restart_after_the_timeout(server)
     closing.result(PATIENCE)
-    states = [client.get_event("payments", f"EV{i}").event.state for i in (1, 2, 3)]
+    patient = connect(server.address)
+    states = [patient.get_event("payments", f"EV{i}").event.state for i in (1, 2, 3)]
     assert states == [EVENT_STATE_COMPLETED, EVENT_STATE_RELEASED, EVENT_STATE_COMPLETED]
 
 
 def test_a_stopping_worker_waits_for_them(connect, own_server, background):
     server, stop = own_server(), threading.Event()
-    client = connect(server.address, timeout=TIMEOUT)
-    client.enqueue(**signed(client))
+    client, patient = connect(server.address, timeout=TIMEOUT), connect(server.address)
+    patient.enqueue(**signed(patient))
 
     def handler(_):
         server.program.kill()
@@ -62,7 +63,7 @@ def test_a_stopping_worker_waits_for_them(connect, own_server, background):
     assert stop.wait(PATIENCE)
     restart_after_the_timeout(server)
     worker.result(PATIENCE)
-    assert client.get_event("billing", "evt_1").event.state == EVENT_STATE_COMPLETED
+    assert patient.get_event("billing", "evt_1").event.state == EVENT_STATE_COMPLETED
 
 
 @pytest.mark.parametrize("kind", ["Client", "AsyncClient"])

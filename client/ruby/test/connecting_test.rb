@@ -95,8 +95,17 @@ class ConnectingTest < TestCase
     end
   end
 
+  # Returns an address that stays free for a server, also while that is stopped. The system gives nobody
+  # a port that has an open connection, and yet lets a server that asks for that port listen on it.
+  def reserve_port
+    TCPServer.open("127.0.0.1", 0) do |listener|
+      @reservation = [TCPSocket.new("127.0.0.1", listener.addr[1]), listener.accept]
+      "127.0.0.1:#{listener.addr[1]}"
+    end
+  end
+
   test "a call waits out a restart" do
-    server = Server.new(data: data = Dir.mktmpdir(nil, TMP))
+    server = Server.new(listen: reserve_port, data: data = Dir.mktmpdir(nil, TMP))
     patient = Hookseal::Client.new(server.address, timeout: PATIENCE)
     patient.claim_event(namespace, "a")
     assert_predicate server.stop, :success?

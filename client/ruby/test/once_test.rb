@@ -68,6 +68,7 @@ class OnceTest < TestCase
   end
 
   test "a timeout is no success" do
+    client.status # so that starting the server and connecting do not use up the time
     assert_raises(Timeout::Error) { Timeout.timeout(2) { client.once(namespace, "evt_1") { sleep } } }
     assert_equal :EVENT_STATE_RELEASED, stored.state
   end

@@ -31,7 +31,7 @@ class TestingTest < TestCase
     temporary = Dir.mktmpdir(nil, TMP)
     script = Child.new({ "TMPDIR" => temporary }, "ruby", "-I#{ROOT}/lib", "-e", <<~RUBY)
       require "hookseal/testing"
-      at_exit { Hookseal::Client.new.claim_event("n", "a") if $parent } # Minitest runs its tests in such a hook.
+      at_exit { Hookseal::Client.new(timeout: #{PATIENCE}).status if $parent } # as Minitest runs its tests
       Hookseal::Testing::Server.new
       GC.start
       Process.wait(fork {})

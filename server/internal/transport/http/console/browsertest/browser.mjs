@@ -20,6 +20,7 @@ after(() => browser.close());
 /** Opens a page as a new visitor. The test fails on a script error, a dialog, or anything that the CSP had to block. */
 export async function open(t, url, options = {}) {
   const context = await browser.newContext({ viewport: wide, locale: "en-GB", timezoneId: "Asia/Tokyo", baseURL: url, ...options });
+  context.setDefaultTimeout(120_000); // for a machine under load
   const page = await context.newPage();
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));

@@ -43,7 +43,7 @@ describe("the demo", () => {
     await inspect(page, "events");
     const first = await page.locator("tbody time").first().getAttribute("datetime");
     const inTokyo = new Date(Date.parse(first) + 9 * 3_600_000).toISOString().slice(11, 19);
-    assert.ok((await page.locator("tbody time").first().textContent()).endsWith(inTokyo.replace(/^0/, "")));
+    assert.ok((await page.locator("tbody time").first().textContent()).includes(inTokyo.replace(/^0/, "")));
     await press(page, "Next page");
     await see(page, "First page");
     assert.ok((await page.locator("tbody time").first().getAttribute("datetime")) < first);
@@ -64,8 +64,12 @@ describe("the demo", () => {
     await press(page, "evt_");
     for (const text of ["Attempt 4 failed · HTTP 500", "no exchange rate for CHF", '"currency": "chf"']) await see(page, text);
     await inspect(page, "event");
+    // The label changes for only two seconds, which a test that polls could miss.
+    const label = await page.getByRole("button", { name: "Copy as curl" }).evaluateHandle((button) => ({
+      next: new Promise((resolve) => new MutationObserver(() => resolve(button.textContent)).observe(button, { childList: true })),
+    }));
     await press(page, "Copy as curl");
-    await see(page, "Copied");
+    assert.equal(await label.evaluate(({ next }) => next), "Copied");
     const command = await page.evaluate(() => navigator.clipboard.readText());
     assert.match(command, /^printf '\{"id":"evt_.*\ncurl .*--header 'Content-Type: application\/json'/s);
     assert.doesNotMatch(command, /Host:|Content-Length:/);

@@ -5,6 +5,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { after, before, describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 
 import { inspect, open, press, see } from "./browser.mjs";
@@ -28,6 +29,10 @@ describe("a sender's text", () => {
     await failAll(server, "out/work", () => markup);
     await server.call("Endpoint/PauseSubscription", { endpoint: "out", subscription: "work", reason: markup });
     await fetch(`${server.ingress}repo`, { method: "POST", headers: { "x-github-delivery": markup, "x-hub-signature-256": markup }, body: markup });
+    // Rejections are stored in the background.
+    for (const deadline = Date.now() + 60_000; !(await server.call("History/ListRejections", {})).rejections; await sleep(20)) {
+      assert.ok(Date.now() < deadline, "the rejection was not stored");
+    }
 
     const page = await open(t, server.url);
     const query = encodeURIComponent(markup);
