@@ -7,7 +7,6 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/hookseal/hookseal/client"
@@ -28,39 +27,20 @@ func (s *Server) Drain(namespace string, handle client.HandlerFunc) error {
 	}
 	failures := map[eventKey]error{}
 	worker := s.Client()
-	ctx, stop := context.WithTimeout(s.t.Context(), timeout)
-	defer stop()
-	var working sync.WaitGroup
-	var workErr error
-	working.Go(func() {
-		defer stop()
-		workErr = worker.Work(ctx, client.Worker{Namespace: namespace, Concurrency: 1}, func(ctx context.Context, event *client.Event) error {
-			key := eventKey{event.Namespace, event.ID, event.Replay}
-			returned := false
-			defer func() {
-				if !returned { // A failed assertion has ended the handler's goroutine.
-					stop()
-				}
-			}()
+	defer worker.Close()
+	for idleSince := time.Now(); s.hasWork(namespace); {
+		if time.Since(idleSince) > timeout {
+			s.t.Fatalf("servertest: the inbox %q is not empty: another worker holds an event, or one is not due yet", namespace)
+		}
+		s.handleOne(worker, namespace, func(ctx context.Context, event *client.Event) error {
 			err := attempt(ctx, event, handle)
-			returned = true
-			if failures[key] = err; client.IsPermanent(err) {
+			failures[eventKey{event.Namespace, event.ID, event.Replay}], idleSince = err, time.Now()
+			if client.IsPermanent(err) {
 				return err
 			}
 			return client.RetryAfter(time.Millisecond, err)
 		})
-	})
-	for s.hasWork(namespace) && ctx.Err() == nil {
-		time.Sleep(5 * time.Millisecond)
 	}
-	if ctx.Err() != nil {
-		working.Wait()
-		s.check(workErr)
-		s.t.Fatalf("servertest: the inbox %q is not empty: the handler called FailNow, or %v has passed", namespace, timeout)
-	}
-	stop()
-	s.check(worker.Close()) // which ends the worker's Pull, or it would wait for up to a second
-	working.Wait()
 
 	var dead []error
 	for key, err := range failures {
@@ -70,6 +50,25 @@ func (s *Server) Drain(namespace string, handle client.HandlerFunc) error {
 	}
 	slices.SortFunc(dead, func(a, b error) int { return strings.Compare(a.Error(), b.Error()) })
 	return errors.Join(dead...)
+}
+
+// handleOne runs a worker until it has handled one event, or has waited a second for one. A worker that
+// ran on would have a Pull open at the end, and a cancelled Pull can still take the test's next event.
+func (s *Server) handleOne(worker *client.Client, namespace string, handle client.HandlerFunc) {
+	s.t.Helper()
+	ctx, stop := context.WithTimeout(s.t.Context(), time.Second)
+	defer stop()
+	unfinished := false
+	s.check(worker.Work(ctx, client.Worker{Namespace: namespace, Concurrency: 1}, func(ctx context.Context, event *client.Event) error {
+		stop()
+		unfinished = true
+		err := handle(ctx, event)
+		unfinished = false
+		return err
+	}))
+	if unfinished { // A failed assertion has ended the handler's goroutine.
+		s.t.Fatal("servertest: the handler called FailNow")
+	}
 }
 
 // attempt calls a handler, and returns as an error whatever a worker counts as a failure.

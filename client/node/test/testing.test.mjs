@@ -51,6 +51,15 @@ test("drain retries at once, and reports the dead", async (t) => {
   assert.deepEqual(attempts, { flaky: 2, refused: 2, permanent: 1 });
 });
 
+test("drain leaves no Pull that takes the next event", async (t) => {
+  const server = await startKit(t, { config: { endpoints: { out: { subscriptions: { all: {} } } } } });
+  await server.client.publish({ endpoint: "out", eventType: "test", body: {} });
+  const pull = t.mock.method(Client.prototype, "pull");
+  await server.drain("out/all", () => {});
+  await Promise.all(pull.mock.calls.map(({ result }) => result)); // one that was cut off would reject
+  assert(pull.mock.callCount() > 0);
+});
+
 test("drain gives up on an event that it cannot get", async (t) => {
   const server = await startKit(t, { config: { endpoints: { out: { subscriptions: { all: {} } } } } });
   await server.client.publish({ endpoint: "out", eventType: "test", body: {} });

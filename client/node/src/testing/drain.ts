@@ -1,24 +1,23 @@
 // Runs a worker until its inbox is empty.
 
 import type { Client } from "../client.js";
-import { now, sleep } from "../clock.js";
+import { clearTimeout, now, setTimeout } from "../clock.js";
 import { messageOf } from "../errors.js";
 import { PermanentError, RetryAfterError, type Handler, type WebhookEvent } from "../event.js";
 import { describe } from "../log.js";
 import { checkResponse } from "../reply.js";
 
-/** `worker` must be a client of its own, because this closes it. It throws if no handler has run for `maxIdleMs`. */
+/** It throws if no handler has run for `maxIdleMs`. */
 export async function drain(
-  worker: Client,
+  client: Client,
   namespace: string,
   handler: Handler,
   maxIdleMs = 60_000,
 ): Promise<WebhookEvent[]> {
   const handled: WebhookEvent[] = [];
   const failures = new Map<string, Error>();
-  let giveUpAt = now() + maxIdleMs;
-  const working = worker.work({ namespace, concurrency: 1 }, async (event) => {
-    giveUpAt = Infinity;
+  let idleSince = now();
+  const attempt = async (event: WebhookEvent): Promise<void> => {
     const key = JSON.stringify([event.namespace, event.id, event.replay]);
     try {
       checkResponse(await handler(event));
@@ -27,29 +26,37 @@ export async function drain(
       failures.set(key, new Error(`${name} is dead: ${messageOf(cause)}`, { cause }));
       throw cause instanceof PermanentError ? cause : new RetryAfterError(1, messageOf(cause), { cause });
     } finally {
-      giveUpAt = now() + maxIdleMs;
+      idleSince = now();
     }
     failures.delete(key);
     handled.push(event);
-  });
-  try {
-    await Promise.race([working, untilEmpty(worker, namespace, () => giveUpAt)]);
-  } finally {
-    await worker.close(); // which ends the worker's Pull, or it would wait for up to a second
-    await working.catch(() => undefined);
+  };
+  while (await hasWork(client, namespace)) {
+    if (now() - idleSince > maxIdleMs) {
+      const cause = "another worker holds an event, or one is not due yet";
+      throw new Error(`the inbox ${JSON.stringify(namespace)} is not empty: ${cause}`);
+    }
+    await handleOne(client, namespace, attempt);
   }
   const [first, ...others] = failures.values();
   if (first) throw others.length > 0 ? new AggregateError([first, ...others], `${failures.size} events are dead`) : first;
   return handled;
 }
 
-async function untilEmpty(client: Client, namespace: string, giveUpAt: () => number): Promise<void> {
-  while (await hasWork(client, namespace)) {
-    if (now() > giveUpAt())
-      throw new Error(
-        `the inbox ${JSON.stringify(namespace)} is not empty: another worker holds an event, or one is not due yet`,
-      );
-    await sleep(5);
+/**
+ * Runs a worker until it has handled one event, or has waited a second for one. A worker that
+ * ran on would have a Pull open at the end, and a cancelled Pull can still take the test's next event.
+ */
+async function handleOne(client: Client, namespace: string, handler: Handler): Promise<void> {
+  const stop = new AbortController();
+  const timer = setTimeout(() => stop.abort(), 1000);
+  try {
+    await client.work({ namespace, concurrency: 1, signal: stop.signal }, (event) => {
+      stop.abort();
+      return handler(event);
+    });
+  } finally {
+    clearTimeout(timer);
   }
 }
 

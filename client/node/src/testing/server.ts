@@ -67,7 +67,12 @@ export class TestServer {
    * An event that fails is tried again at once, without its backoff. If one goes to the dead letters, this throws.
    */
   async drain(namespace: string, handler: Handler | Router): Promise<WebhookEvent[]> {
-    return drain(connect(this.address, silent), namespace, handlerOf(handler));
+    const worker = connect(this.address, silent);
+    try {
+      return await drain(worker, namespace, handlerOf(handler));
+    } finally {
+      await worker.close();
+    }
   }
 
   /** A runner whose hook has timed out calls `stop` while `start` is still running, which would leave the server behind. */
