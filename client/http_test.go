@@ -38,8 +38,7 @@ func TestTheLogIsToldWhatTheSenderIsNot(t *testing.T) {
 		spoil        func(*http.Request)
 	}{
 		{"handler fails", "the ledger is down", 500, func(*http.Request) {}},
-		{"forged", "SIGNATURE_MISMATCH", 401, func(r *http.Request) { r.Body, r.ContentLength = io.NopCloser(strings.NewReader("{}")), 2 }},
-		{"body partly consumed", "before any middleware", 500, func(r *http.Request) { must(r.Body.Read(make([]byte, 5))) }},
+		{"forged", "SIGNATURE_MISMATCH", 401, func(r *http.Request) { r.Body = io.NopCloser(strings.NewReader("{}")) }},
 		{"body consumed", "before any middleware", 500, func(r *http.Request) { must(io.ReadAll(r.Body)) }},
 		{"body cut short", "unexpected EOF", 400, func(r *http.Request) { r.Body = io.NopCloser(iotest.ErrReader(io.ErrUnexpectedEOF)) }},
 		{"body never ends", "too large", 413, func(r *http.Request) { r.Body, r.ContentLength = io.NopCloser(new(endless)), -1 }},

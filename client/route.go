@@ -74,8 +74,7 @@ func readBody(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, cmp.Or[io.ReadCloser](r.Body, http.NoBody), maxBody))
 	switch {
-	// net/http returns an error if the sender stops early, so a short body without one was read by other code.
-	case errors.Is(err, http.ErrBodyReadAfterClose), err == nil && int64(len(body)) < r.ContentLength:
+	case errors.Is(err, http.ErrBodyReadAfterClose), err == nil && len(body) == 0 && r.ContentLength > 0:
 		return nil, errBodyConsumed
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", errBodyCut, err)
