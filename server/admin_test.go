@@ -17,6 +17,7 @@ import (
 	pb "github.com/hookseal/hookseal/gen/hookseal/v1"
 	"github.com/hookseal/hookseal/server"
 	"github.com/hookseal/hookseal/server/internal/store/redisstore/redistest"
+	"github.com/hookseal/hookseal/server/internal/testenv"
 	"github.com/hookseal/hookseal/server/servertest"
 )
 
@@ -190,7 +191,7 @@ func TestReadinessFollowsTheStore(t *testing.T) {
 
 func TestFailedStartFreesWhatItTook(t *testing.T) {
 	taken := newFixture(t)
-	opts := server.Options{Listen: freeAddress(t), AdminListen: taken.AdminAddr, Data: t.TempDir()}
+	opts := server.Options{Listen: testenv.FreeAddress(t), AdminListen: taken.AdminAddr, Data: t.TempDir()}
 	_, err := server.Start(opts)
 	require.ErrorContains(t, err, "--admin-listen")
 

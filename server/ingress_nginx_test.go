@@ -21,7 +21,7 @@ import (
 func TestIngressWorksBehindTheNginxExample(t *testing.T) {
 	const public, target = "https://hooks.example.com", "/hooks/sms?b=%7e+1&a=x%2Fy"
 	f := newIngressFixture(t, func(o *server.Options) { o.PublicURL, o.TrustedProxies = public+"/", []string{"127.0.0.1"} })
-	address := freeAddress(t)
+	address := testenv.FreeAddress(t)
 	dir := startNginx(t, strings.NewReplacer(
 		"127.0.0.1:8400", strings.TrimPrefix(f.IngressURL, "http://"), "listen 443", "listen "+address,
 	).Replace(readDoc(t, "deploy/nginx-ingress.conf")))

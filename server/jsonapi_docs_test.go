@@ -30,7 +30,7 @@ func TestTheCurlCommandsPrintWhatTheDocsShow(t *testing.T) {
 }
 
 func TestThePHPReceiverHandlesEachEventOnce(t *testing.T) {
-	f, address := newFixture(t), freeAddress(t)
+	f, address := newFixture(t), testenv.FreeAddress(t)
 	php := exec.CommandContext(t.Context(), testenv.Need(t, "php", "apt-get install php-cli"), "-S", address, "../docs/examples/receiver.php")
 	var log strings.Builder
 	php.Env = append(os.Environ(), "HOOKSEAL_URL="+f.HTTPURL)

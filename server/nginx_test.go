@@ -27,8 +27,6 @@ http {
 	%s
 }`
 
-func freeAddress(t *testing.T) string { return "127.0.0.1:" + testenv.FreePort(t) }
-
 // startNginx runs nginx with the given settings, and returns its folder. That holds its log, and its authority's certificate as "ca".
 func startNginx(t *testing.T, settings string) string {
 	nginx, dir := testenv.Need(t, "nginx", "apt-get install nginx-light"), t.TempDir()
@@ -53,7 +51,7 @@ func startNginx(t *testing.T, settings string) string {
 
 // behindNginx starts nginx with the given settings in front of a server, and returns a client of it and the path of its log.
 func behindNginx(t *testing.T, settings, upstream string) (c *client.Client, errorLog string) {
-	address := freeAddress(t)
+	address := testenv.FreeAddress(t)
 	dir := startNginx(t, strings.NewReplacer("127.0.0.1:50051", upstream, "8443", address).Replace(settings))
 	c, err := client.New(address, client.WithTLSCA(filepath.Join(dir, "ca")), client.WithTimeout(20*time.Second))
 	require.NoError(t, err)

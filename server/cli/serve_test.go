@@ -73,5 +73,5 @@ func TestHealthFailsWithoutTheStore(t *testing.T) {
 
 func TestServeTakesOneStore(t *testing.T) {
 	t.Setenv("HOOKSEAL_DATA", t.TempDir())
-	assert.Contains(t, refusal(t, "serve", "--listen", "127.0.0.1:0", "--redis", "redis://127.0.0.1:"+testenv.FreePort(t)), "not both")
+	assert.Contains(t, refusal(t, "serve", "--listen", "127.0.0.1:0", "--redis", "redis://"+testenv.FreeAddress(t)), "not both")
 }

@@ -4,7 +4,6 @@ package servertest
 
 import (
 	"log/slog"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -16,6 +15,7 @@ import (
 	"github.com/hookseal/hookseal/server"
 	"github.com/hookseal/hookseal/server/internal/keyring"
 	"github.com/hookseal/hookseal/server/internal/limit"
+	"github.com/hookseal/hookseal/server/internal/testenv"
 )
 
 // key is the same for every server in a process, so that they can share a store or a backup.
@@ -61,10 +61,10 @@ func Start(t testing.TB, opts Options) *Server {
 	t.Helper()
 	s := &Server{t: t, Dir: t.TempDir()}
 	s.opts = server.Options{
-		Listen:        s.reservePort(),
+		Listen:        testenv.FreeAddress(t),
 		AdminListen:   "127.0.0.1:0",
-		IngressListen: s.reservePort(),
-		HTTPListen:    s.reservePort(),
+		IngressListen: testenv.FreeAddress(t),
+		HTTPListen:    testenv.FreeAddress(t),
 		Data:          filepath.Join(s.Dir, "data"),
 		Config:        filepath.Join(s.Dir, "hookseal.yaml"),
 		KeyFile:       filepath.Join(s.Dir, "hookseal.keys"),
@@ -124,22 +124,6 @@ func (s *Server) Restart() {
 		s.opts.Listen, s.opts.IngressListen, s.opts.HTTPListen = s.Addr, s.running.IngressAddr(), s.running.HTTPAddr()
 		s.IngressURL, s.HTTPURL = urlOf(s.opts.IngressListen, s.opts.IngressTLSCert), urlOf(s.opts.HTTPListen, s.opts.TLSCert)
 	}
-}
-
-// reservePort returns an address that stays free for the server, also while that is stopped. The system gives
-// nobody a port that has an open connection, and yet lets a server that asks for that port listen on it.
-func (s *Server) reservePort() string {
-	s.t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	s.check(err)
-	defer listener.Close()
-	dialed, err := net.Dial("tcp", listener.Addr().String())
-	s.check(err)
-	s.t.Cleanup(func() { _ = dialed.Close() })
-	accepted, err := listener.Accept()
-	s.check(err)
-	s.t.Cleanup(func() { _ = accepted.Close() })
-	return listener.Addr().String()
 }
 
 func urlOf(address, certificate string) string {

@@ -1,30 +1,37 @@
 package testenv
 
 import (
-	"math/rand/v2"
 	"net"
-	"strconv"
 	"testing"
 )
 
-// FreePort returns a port on loopback for a program that cannot choose its own.
+// FreePort returns a port on loopback that stays free for one server until the test ends, also while that server is down.
 //
-// The port is below those that the system hands out, so no client takes it while its server is starting or down. Other tests,
-// also in other processes, pass over it until this test ends, because this one holds the UDP port of the same number.
+// It keeps a connection to the port open. The system gives such a port to nobody who asks for any
+// free one, and yet lets a server that asks for this one listen on it.
 func FreePort(t testing.TB) string {
 	t.Helper()
-	for range 100 {
-		port := strconv.Itoa(10_000 + rand.IntN(20_000))
-		reservation, err := net.ListenPacket("udp", "127.0.0.1:"+port)
+	check := func(err error) {
+		t.Helper()
 		if err != nil {
-			continue
-		}
-		t.Cleanup(func() { reservation.Close() })
-		if listener, err := net.Listen("tcp", "127.0.0.1:"+port); err == nil {
-			listener.Close()
-			return port
+			t.Fatal("cannot reserve a port: ", err)
 		}
 	}
-	t.Fatal("no free port")
-	return ""
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(err)
+	defer listener.Close()
+	dialed, err := net.Dial("tcp", listener.Addr().String())
+	check(err)
+	t.Cleanup(func() { dialed.Close() })
+	accepted, err := listener.Accept()
+	check(err)
+	t.Cleanup(func() { accepted.Close() })
+	_, port, _ := net.SplitHostPort(listener.Addr().String())
+	return port
+}
+
+// FreeAddress is FreePort with the host.
+func FreeAddress(t testing.TB) string {
+	t.Helper()
+	return "127.0.0.1:" + FreePort(t)
 }
