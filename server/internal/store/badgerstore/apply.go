@@ -1,10 +1,8 @@
 package badgerstore
 
 import (
-	"bytes"
 	"context"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/hookseal/hookseal/server/internal/fault"
@@ -48,6 +46,11 @@ func (s *Store) wakeWriters() {
 
 // freeze sets the active overlay aside to be applied, unless it is empty.
 func (s *Store) freeze() {
+	s.mu.Lock()
+	expectedRows := min(len(s.active.rows), overlayRows)
+	s.mu.Unlock()
+	nextRows := make(map[hash][]byte, expectedRows) // This takes too long to do while calls wait for the locks.
+
 	s.lanesMu.Lock()
 	defer s.lanesMu.Unlock()
 	s.mu.Lock()
@@ -55,7 +58,7 @@ func (s *Store) freeze() {
 	if s.active.end == s.checkpoint.position && len(s.active.segments) == 0 {
 		return
 	}
-	s.frozen, s.active = s.active, newOverlay(s.active.end, min(len(s.active.rows), overlayRows))
+	s.frozen, s.active = s.active, newOverlay(s.active.end, nextRows)
 	s.wakeWriters()
 	select {
 	case <-s.applyNow: // That signal was about the overlay that is now frozen.
@@ -70,16 +73,15 @@ func (s *Store) applyFrozen(ctx context.Context) error {
 	if err := s.usable(ctx); err != nil || o == nil {
 		return err
 	}
-	hashes := slices.SortedFunc(maps.Keys(o.rows), func(a, b hash) int { return bytes.Compare(a[:], b[:]) })
-	w := indexWriter{index: s.index, space: &s.space}
-	s.writeOverlay(&w, o, hashes)
+	w := indexWriter{index: s.index, space: &s.space, nextIsDue: s.applyNow}
+	s.writeOverlay(&w, o)
 	reached, err := w.finish(o.end)
 	if fault.ReasonOf(err) == fault.DiskFull {
 		return err
 	} else if err != nil {
 		return s.failWrite(err)
 	}
-	s.filter.add(hashes)
+	s.filter.add(maps.Keys(o.rows))
 
 	s.lanesMu.Lock()
 	defer s.lanesMu.Unlock()
@@ -101,7 +103,7 @@ func (s *Store) discardOldVersions() {
 }
 
 // writeOverlay writes keys in order, which Badger takes much faster than keys at random.
-func (s *Store) writeOverlay(w *indexWriter, o *overlay, sortedHashes []hash) {
+func (s *Store) writeOverlay(w *indexWriter, o *overlay) {
 	for namespace, counts := range o.counts {
 		if counts.Events() == 0 {
 			w.put(countsKey(namespace), nil, 0)
@@ -114,8 +116,7 @@ func (s *Store) writeOverlay(w *indexWriter, o *overlay, sortedHashes []hash) {
 	}
 	// Badger expires keys by the system's clock, which may be ahead of the store's.
 	clockLag := max(0, int64(time.Since(s.Now())/time.Second))
-	for _, h := range sortedHashes {
-		value := o.rows[h]
+	for h, value := range o.sortedRows {
 		expires := expiryOf(value)
 		if expires != 0 {
 			expires += clockLag + 1

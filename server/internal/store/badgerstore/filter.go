@@ -3,6 +3,7 @@ package badgerstore
 import (
 	"context"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"sync/atomic"
 
@@ -32,11 +33,14 @@ func (f *filter) mayHave(h hash) bool {
 
 // add must be called after rows have reached the index, and before their overlay is dropped.
 // A build that starts later than add then finds them in the index.
-func (f *filter) add(rows []hash) {
+func (f *filter) add(rows iter.Seq[hash]) {
 	now := f.blooms.Load()
 	for _, b := range []*bloom{now.inUse, now.building} {
-		for i := 0; b != nil && i < len(rows); i++ {
-			b.add(rows[i])
+		if b == nil {
+			continue
+		}
+		for h := range rows {
+			b.add(h)
 		}
 	}
 	if now.building == nil && now.inUse != nil && now.inUse.remaining.Load() < 0 {

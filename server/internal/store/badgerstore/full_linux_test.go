@@ -101,3 +101,16 @@ func TestMigrationOnADiskThatIsTooFullChangesNothing(t *testing.T) {
 	}
 	require.GreaterOrEqual(t, len(openAt(t, string(dir)).rows()), 18)
 }
+
+func TestEachOfBadgersLogsHasItsSpaceReserved(t *testing.T) {
+	s := openAt(t, string(smallDisk(t, "400m")))
+	// These rows fill one memtable and half of the next.
+	s.put(event.Row{Record: make([]byte, 1<<10)}, numbered(memTableSize*3/2>>10)...)
+	first := filesOf(s.dir.index(), ".mem")[0]
+	s.apply()
+
+	logs := filesOf(s.dir.index(), ".mem")
+	current := logs[len(logs)-1]
+	require.NotEqual(t, first, current)
+	require.GreaterOrEqual(t, diskUsage([]string{current}), int64(memTableSize))
+}

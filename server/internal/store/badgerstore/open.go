@@ -142,7 +142,7 @@ func (s *Store) load(found recovery) (err error) {
 		s.segments[number] = usage
 	}
 
-	s.active = newOverlay(found.end, 0)
+	s.active = newOverlay(found.end, map[hash][]byte{})
 	for i := range found.changes {
 		s.active.addToLanes(&found.changes[i])
 		s.addDurable(&found.changes[i], s.Now())

@@ -1,6 +1,8 @@
 package badgerstore
 
 import (
+	"bytes"
+	"slices"
 	"time"
 
 	"github.com/tidwall/btree"
@@ -44,13 +46,30 @@ type laneEntry struct {
 	isNew bool
 }
 
-func newOverlay(end journal.Position, expectedRows int) *overlay {
-	return &overlay{rows: make(map[hash][]byte, expectedRows), counts: map[string]event.Counts{}, segments: map[uint32]segmentUsage{}, end: end}
+func newOverlay(end journal.Position, rows map[hash][]byte) *overlay {
+	return &overlay{rows: rows, counts: map[string]event.Counts{}, segments: map[uint32]segmentUsage{}, end: end}
 }
 
 // fullness is 1 once the overlay is due to be applied, 2 at twice that size, and so on.
 func (o *overlay) fullness() int {
 	return max(len(o.rows)/overlayRows, o.memory/overlayMemory, o.journalBytes/overlayJournalBytes)
+}
+
+// sortedRows yields the rows in the order of their hashes. It sorts those that share a first byte only
+// when their turn comes, because one long sort would keep a processor from calls for several milliseconds.
+func (o *overlay) sortedRows(yield func(hash, []byte) bool) {
+	var byFirstByte [256][]hash
+	for h := range o.rows {
+		byFirstByte[h[0]] = append(byFirstByte[h[0]], h)
+	}
+	for _, hashes := range byFirstByte {
+		slices.SortFunc(hashes, func(a, b hash) int { return bytes.Compare(a[:], b[:]) })
+		for _, h := range hashes {
+			if !yield(h, o.rows[h]) {
+				return
+			}
+		}
+	}
 }
 
 // addToLanes moves a row's lane entry, and returns the entry's key if the row has taken a new position.

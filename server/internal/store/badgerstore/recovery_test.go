@@ -63,7 +63,7 @@ func TestJournalCorruptedAtEveryOffset(t *testing.T) {
 // applyWithoutCheckpoint leaves the index as a crash in the middle of applying an overlay would.
 func (s *testStore) applyWithoutCheckpoint() {
 	w := indexWriter{index: s.index, space: &s.space}
-	s.writeOverlay(&w, s.active, slices.Collect(maps.Keys(s.active.rows)))
+	s.writeOverlay(&w, s.active)
 	w.commit()
 	require.NoError(s.t, w.err)
 }

@@ -31,6 +31,8 @@ type space struct {
 	dir     dataDir
 	reserve int64
 	last    atomic.Pointer[spaceReading]
+	// preparedLog is the path that prepareIndexLog has last dealt with. Only the index's one writer uses it.
+	preparedLog string
 }
 
 type spaceReading struct {
@@ -89,22 +91,29 @@ func (s *space) ensureIndexSpace() error {
 	return err
 }
 
-// allocateIndexLog reserves the space for Badger's current log, which is a sparse file, before a long run
+// prepareIndexLog reserves the space for Badger's current log, which is a sparse file, before a long run
 // of writes. Another process that suddenly fills the disk can then no longer make those writes fault.
-func (s *space) allocateIndexLog() error {
-	logs := filesOf(s.dir.index(), ".mem")
-	if err := s.ensureIndexSpace(); err != nil || len(logs) == 0 {
+// It also has the log cached in small pages, so that each transaction syncs little more than it has written.
+func (s *space) prepareIndexLog(path string) error {
+	if path == "" || path == s.preparedLog {
+		return nil
+	}
+	if err := s.ensureIndexSpace(); err != nil {
 		return err
 	}
-	log, err := os.OpenFile(logs[len(logs)-1], os.O_WRONLY, 0)
+	log, err := os.OpenFile(path, os.O_WRONLY, 0)
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	if err = journal.Allocate(log, memTableSize+2*valueThreshold); journal.OutOfSpace(err) {
+	if err := journal.Allocate(log, memTableSize+2*valueThreshold); journal.OutOfSpace(err) {
 		return errDiskFull
+	} else if err != nil {
+		return err
 	}
-	return err
+	journal.CacheInSmallPages(log, memTableSize)
+	s.preparedLog = path
+	return nil
 }
 
 func checkFree(free, needed int64) error {

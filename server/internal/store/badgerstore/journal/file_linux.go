@@ -27,6 +27,15 @@ func dropCache(file *os.File) {
 	_ = unix.Fadvise(int(file.Fd()), 0, 0, unix.FADV_DONTNEED) // It is only advice.
 }
 
+// CacheInSmallPages has Linux cache the start of a file a page at a time. The faults of a memory
+// map would cache it in large units, and each small write to one would then sync it whole.
+func CacheInSmallPages(file *os.File, size int64) {
+	const step = 128 << 10 // Linux cuts a request down to the device's read-ahead, which is seldom less than this.
+	for offset := int64(0); offset < size; offset += step {
+		_ = unix.Fadvise(int(file.Fd()), offset, step, unix.FADV_WILLNEED) // It is only advice.
+	}
+}
+
 func retryInterrupted(call func() error) error {
 	for {
 		if err := call(); !errors.Is(err, unix.EINTR) {

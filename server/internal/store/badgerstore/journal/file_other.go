@@ -12,3 +12,6 @@ func syncData(file *os.File) error { return file.Sync() }
 
 // dropCache is needed only on Linux.
 func dropCache(*os.File) {}
+
+// CacheInSmallPages is needed only on Linux.
+func CacheInSmallPages(*os.File, int64) {}
