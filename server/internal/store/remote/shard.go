@@ -2,7 +2,6 @@ package remote
 
 import (
 	"context"
-	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -52,8 +51,6 @@ func (s *shard[Q]) serve(ctx context.Context) {
 				s.refuseUntilRecovered(ctx, err, nil)
 			}
 		case <-s.queue.waiting:
-			// Calls come in bursts, so let the rest of this burst join the batch.
-			runtime.Gosched()
 			if jobs := s.queue.take(); len(jobs) > 0 {
 				if err := s.send(ctx, jobs); err != nil {
 					s.refuseUntilRecovered(ctx, err, jobs)
