@@ -200,11 +200,12 @@ func TestCrashesDuringTheStoresOwnWork(t *testing.T) {
 func TestCrashesCatchPlantedCheckpoints(t *testing.T) {
 	t.Parallel()
 	crashed := crashedScene(t)
-	// A crash can come a few calls late on a busy machine, and then miss the fault.
+	// A crash can miss the fault. It comes a few calls late on a busy machine, and a stage's first call can be
+	// too early, because Badger syncs its value log before it writes a transaction. So the tries vary the call.
 	requireCaught := func(t *testing.T, x interruption) {
 		var err error
-		for try := 0; try < 10 && err == nil; try++ {
-			err = x.crashAt(t, 1)
+		for try := 0; try < 12 && err == nil; try++ {
+			err = x.crashAt(t, 1+try%4)
 		}
 		requireLoss(t, err)
 	}
